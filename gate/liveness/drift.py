@@ -10,7 +10,11 @@ from gate.liveness.patch import blurred, slopes
 from gate.values.faces import Box, Floats
 
 _DOWN, _ACROSS = np.indices(SIZE[::-1], np.float32) / 80
-_PLANES = np.stack([_ACROSS - 1, _DOWN - 0.75])
+# Neighbouring rows are alike, so every other one is enough to fit a motion.
+_SOME = np.s_[..., ::2, :]
+_PLANES = np.stack([_ACROSS - 1, _DOWN - 0.75])[_SOME].copy()
+_RIDGE = 1e-3 * np.eye(8)
+_STEADIED = 1 + 1e-2 * _RIDGE
 # Two small products give the means of 12 by 9 blocks far sooner than resizing does.
 _COLUMNS, _ROWS = (
     cv2.resize(np.eye(side, dtype=np.float32), (blocks, side), interpolation=cv2.INTER_AREA)
@@ -43,7 +47,8 @@ class ViewDrift:
         shifted = self._least_shift_px(other, change, edges, energy) / _ADRIFT_PX
         if shifted >= 1:
             return 1
-        share = _in_one_motion(change, self._detail + other._detail, edges, energy)
+        both = self._detail[_SOME] + other._detail[_SOME]
+        share = _in_one_motion(change[_SOME], both, edges[_SOME], energy[_SOME])
         low, high = _CREEP_SHARES
         return max(shifted, min((share - low) / (high - low), 1), 0)
 
@@ -84,21 +89,17 @@ class ViewDrift:
 
 def _in_one_motion(change: Floats, both: Floats, edges: Floats, energy: Floats) -> float:
     """The share of the change, exposure aside, that one small affine motion explains."""
-    evenly = 1 / np.sqrt(cv2.blur(energy, (13, 13)) + 9)
+    evenly = 1 / np.sqrt(cv2.blur(energy, (13, 7)) + 9)
     rows = np.empty((8, *change.shape), np.float32)
-    for row, values in zip((0, 1, 2, 5), (change, both, *edges), strict=True):
+    for row, values in zip((0, 1, 4, 7), (both, *edges, change), strict=True):
         np.multiply(values, evenly, out=rows[row])
-    for row in (2, 5):
+    for row in (1, 4):
         np.multiply(_PLANES, rows[row], out=rows[row + 1 : row + 3])
     flat = rows.reshape(len(rows), -1)
-    products = flat @ flat.T + np.diag([0] + [1e-3] * 7)
-
-    def left(parts: slice) -> float:
-        shared = products[0, parts]
-        return float(products[0, 0] - shared @ np.linalg.solve(products[parts, parts], shared))
-
-    before, after = left(slice(1, 2)), left(slice(1, None))
-    return (before - after) / (abs(before) + 1e-6)
+    products = (flat @ flat.T) * _STEADIED + _RIDGE
+    # Cholesky's last row splits the change among the rows before it, each taken in turn.
+    _, *motion, left = np.square(np.linalg.cholesky(products)[-1]).tolist()
+    return float(sum(motion) / (sum(motion) + left))
 
 
 def _by_block(values: Floats) -> Floats:

@@ -7,12 +7,12 @@ from itertools import count
 from statistics import fmean
 from typing import NamedTuple
 
-import numpy as np
+import cv2
 
 from gate.liveness.cells import Cells
 from gate.liveness.drift import ViewDrift
 from gate.liveness.known_view import KnownView
-from gate.liveness.movement import Movement, MovementGauge, lead, turn
+from gate.liveness.movement import MovementGauge, lead, turn
 from gate.liveness.scene import Surroundings
 from gate.liveness.sheet import Sheet
 from gate.liveness.texture import Texture
@@ -26,7 +26,7 @@ _RECENT = 5
 _MOST_BEND = 0.04
 # A view that drifts may be a print that fills it, and a face that grows may be a zoomed one. Their
 # parts must then move by more than the pixel grid alone can make them jump.
-_ADRIFT_PX, _ZOOMED_PX, _GROWTHS = 0.55, 0.4, (0.01, 0.03)
+_JUMP_PX, _GROWTHS = 0.55, (0.01, 0.03)
 # The finest detail of a small, sharp picture seems to shift as it slides over the pixels.
 _ALIASED_PX, _SMALL_EYES_PX = 0.09, 40
 _NEGLIGIBLE, _UNLIKE = 3.0, 4.5
@@ -45,6 +45,8 @@ class Glimpse:
         """The nose's, added up since the first frame, for turns too large to compare."""
         self.unlike: set[int] = set()
         """The numbers of earlier frames since which parts of the face have moved."""
+        self.spread_px = cv2.norm(cv2.meanStdDev(face.mesh[:, None])[1][:2])
+        """Of the landmarks about their middle."""
         self._surroundings: Surroundings | None = None
 
     @cached_property
@@ -184,24 +186,19 @@ class Evidence:
 
         if before := max(filter(usable, self._kept), key=strength, default=None):
             slight = blink = 0.0
-            if before in rows:
-                slight, blink = _doubted(moved, rows[before], before, after)
+            if (row := rows.get(before)) is not None:
+                if slights[row] > _NEGLIGIBLE:
+                    slights, blinks = moved.scores(_doubt(before, after))
+                slight, blink = slights[row], blinks[row]
             self._strongest = sorted([*self._strongest, slight], reverse=True)[:2]
             texture = (before.texture + after.texture) / 2
             self._signs.append(Sign((before, after), texture, slight, max(blink, turned(before))))
 
 
-def _spread(face: Face) -> float:
-    return math.sqrt(face.mesh.T[:2].copy().var(axis=1).sum())
-
-
-def _doubted(moved: Movement, row: int, before: Glimpse, after: Glimpse) -> tuple[float, float]:
-    """One pair's slight movement and blink, given how the view moved and the face grew."""
-    slights, blinks = moved.scores()
-    if slights[row] > _NEGLIGIBLE:
-        growth = abs(math.log(_spread(after.face) / _spread(before.face)))
-        zoomed_px = float(np.interp(growth, _GROWTHS, (0, _ZOOMED_PX)))
-        aliased_px = _ALIASED_PX * min(_SMALL_EYES_PX / after.sheet.eyes_px, 1) ** 2
-        doubt_px = max(_ADRIFT_PX * before.drift.adrift(after.drift) ** 2, zoomed_px, aliased_px)
-        slights, blinks = moved.scores(doubt_px / after.sheet.eyes_px)
-    return slights[row], blinks[row]
+def _doubt(before: Glimpse, after: Glimpse) -> float:
+    """In eye distances, from how the face grew and the view moved."""
+    low, high = _GROWTHS
+    jumps = (abs(math.log(after.spread_px / before.spread_px)) - low) / (high - low)
+    jumps = 1 if jumps >= 1 else max(jumps, before.drift.adrift(after.drift) ** 2)
+    aliased_px = _ALIASED_PX * min(_SMALL_EYES_PX / after.sheet.eyes_px, 1) ** 2
+    return max(_JUMP_PX * jumps, aliased_px) / after.sheet.eyes_px

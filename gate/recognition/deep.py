@@ -77,10 +77,10 @@ class Dictionary:
         centred = self._centred(probes)
         similarities: Floats = centred @ self.means.T
         for probe, row in zip(centred, similarities, strict=True):
-            nearest = np.argpartition(row, max(0, len(row) - SHORTLIST))[-SHORTLIST:]
             row -= max(shared(row), _PRESUMED_SHARED * (1 - len(row) / _MANY_PEOPLE))
-            if np.count_nonzero(row[nearest] > row.max() - _CLEAR_LEAD) == 1:
+            if np.count_nonzero(row > row.max() - _CLEAR_LEAD) == 1:
                 continue
+            nearest = np.argpartition(row, max(0, len(row) - SHORTLIST))[-SHORTLIST:]
             atoms = self._atoms[nearest].reshape(-1, len(probe))
             labels = np.arange(len(atoms)) // ATOMS
             named = nearest[crc_gds(atoms, labels, probe[None], _RIDGE).argmin()]

@@ -118,10 +118,10 @@ def judge_look(
 
 def pool(looks: Sequence[Look]) -> tuple[Floats, float]:
     """One template for a visit, as long as a look's is, and its quality. Good looks count more."""
-    templates = np.stack([look.template for look in looks])
+    templates = np.array([look.template for look in looks])
     weights = np.array([look.weight for look in looks], np.float32)
     shares = (weights + 1e-6) / (weights + 1e-6).sum()
-    template: Floats = unit(shares @ templates) * (shares @ np.linalg.norm(templates, axis=1))
+    template: Floats = unit(shares @ templates) * (shares @ np.vecdot(templates, templates) ** 0.5)
     return template, float(shares @ weights)
 
 
