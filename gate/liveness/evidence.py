@@ -35,7 +35,7 @@ _numbers = count()
 
 
 class Glimpse:
-    def __init__(self, face: Face, texture: float) -> None:
+    def __init__(self, face: Face, texture: Callable[[], float]) -> None:
         self.face = face
         self.texture = texture
         self.number = next(_numbers)
@@ -81,7 +81,8 @@ class Sign(NamedTuple):
 class Evidence:
     def __init__(self, texture: Texture) -> None:
         self._texture = texture
-        self.textures: list[float] = []
+        self._textures: list[float] = []
+        self._unscored: list[Glimpse] = []
         self._unstudied: list[Glimpse] = []
         self._kept: list[Glimpse] = []
         self._last: Glimpse | None = None
@@ -96,15 +97,22 @@ class Evidence:
         self._last, self._gauge = newest if but_the_newest else None, None
 
     @property
+    def textures(self) -> list[float]:
+        """Each frame's log-odds. It waits for the networks."""
+        self._textures += [glimpse.texture() for glimpse in self._unscored]
+        self._unscored = []
+        return self._textures
+
+    @property
     def texture(self) -> float:
         """The networks' log-odds, pooled over the visit."""
         return fmean(self.textures)
 
     def add(self, face: Face) -> Glimpse:
         """Its movement is left until `study`, which a stranger's frames never get."""
-        self.textures.append(self._texture(face))
-        self._unstudied = [*self._unstudied[1 - _RECENT :], Glimpse(face, self.textures[-1])]
-        return self._unstudied[-1]
+        self._unscored.append(glimpse := Glimpse(face, self._texture.begin(face)))
+        self._unstudied = [*self._unstudied[1 - _RECENT :], glimpse]
+        return glimpse
 
     def study(self, usable: Callable[[Glimpse], bool] = lambda _: True) -> None:
         """Each new frame once, against the earlier ones that are `usable`."""
@@ -191,7 +199,7 @@ class Evidence:
                     slights, blinks = moved.scores(_doubt(before, after))
                 slight, blink = slights[row], blinks[row]
             self._strongest = sorted([*self._strongest, slight], reverse=True)[:2]
-            texture = (before.texture + after.texture) / 2
+            texture = (before.texture() + after.texture()) / 2
             self._signs.append(Sign((before, after), texture, slight, max(blink, turned(before))))
 
 

@@ -65,7 +65,7 @@ class Liveness:
         self._newest: Glimpse | None = None
         self._behind_edges = np.zeros(CELLS, bool)
         self._moved_s: float | None = None
-        self._present = False
+        self._present = self._leaned_spoof = False
         self._dip: Dip | None = None
         self._lit_face: Face | None = None
         self.prompted_s: float | None = None
@@ -115,16 +115,19 @@ class Liveness:
             self._dip.answered = False
 
     def add(self, face: Face) -> None:
+        self._leaned_spoof = self.leans_spoof
         self._newest = self._evidence.add(face)
 
     def study(self) -> None:
-        """All the work on new frames that needn't know whose they are."""
-        if self._present or self.leans_spoof or self._newest is None:
-            return
+        """All the work on new frames that needn't wait for the networks."""
+        if not (self._present or self._leaned_spoof):
+            self._study()
+
+    def _study(self) -> None:
         # Once the face has moved, only movement within the view adds anything.
         if not self.moved:
             self._evidence.study()
-        elif self._shows_view(self._newest):
+        elif self._newest and self._shows_view(self._newest):
             self._evidence.study(self._shows_view)
 
     def weigh(self, person_id: int | None, confirm: Confirm, time_s: float) -> None:
@@ -155,7 +158,7 @@ class Liveness:
     def _weigh_movement(self, confirm: Confirm, time_s: float) -> None:
         if self._settings.always_ask and self.prompted_s is None:
             return
-        self.study()
+        self._study()
         found = self._evidence.signs(self._bands.movement, fixed_view=self._views is not None)
         signs = [sign for sign in found if self._counts(sign)]
         # The frames that move must be the ones in the view, or a photograph could stand in for it.

@@ -1,11 +1,14 @@
 """The texture cue: MiniFASNet's opinion of a face and its surroundings in one frame."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import cast
 
 import cv2
 import numpy as np
 
 from gate.networks.contents import Role
+from gate.networks.helper import HelperThread
 from gate.networks.pack import Pack
 from gate.networks.runner import Network
 from gate.values.faces import Box, Face, Floats, Image
@@ -21,11 +24,15 @@ _LEAST_COLOUR = 1.0
 
 
 class Texture:
-    def __init__(self, pack: Pack) -> None:
+    def __init__(self, pack: Pack, cores: int | None = None) -> None:
         self._near, self._wide = ((pack.network(role), growth) for role, growth in GROWTHS.items())
+        self._helper = HelperThread(cores)
 
-    def __call__(self, face: Face) -> float:
-        """The log-odds that the face is live. What counts as high depends on the camera."""
+    def begin(self, face: Face) -> Callable[[], float]:
+        """For the log-odds that the face is live. What counts as high depends on the camera."""
+        return self._helper.begin(partial(self._log_odds, face))
+
+    def _log_odds(self, face: Face) -> float:
         near = _ask(*self._near, face)
         return near if near < _HOPELESS else (near + _ask(*self._wide, face)) / 2
 

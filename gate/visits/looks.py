@@ -1,10 +1,10 @@
 """Who one visit's face is, from a few of its frames."""
 
 import math
-import os
-from collections.abc import Sequence
-from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from collections.abc import Callable, Sequence
+from functools import partial
 
+from gate.networks.helper import HelperThread
 from gate.recognition.match import FEWEST_LOOKS, MOST_LOOKS, Look, Match, MatchReason
 from gate.recognition.matcher import Matcher
 from gate.values.faces import Face, Floats
@@ -15,18 +15,12 @@ _LATER_S = 0.35
 _MUCH_BETTER = 1.2
 
 
-def helper_thread() -> Executor | None:
-    """None where there is no second core to run it."""
-    return ThreadPoolExecutor(1, "features") if (os.cpu_count() or 1) > 1 else None
-
-
 class Looks:
     """At most MOST_LOOKS in all. Each is scored once, and then all as one template."""
 
-    def __init__(self, matcher: Matcher, helper: Executor | None = None) -> None:
-        """A `helper` of one thread describes faces while this one does other work."""
+    def __init__(self, matcher: Matcher, helper: HelperThread) -> None:
         self._matcher, self._helper = matcher, helper
-        self._begun: list[tuple[Face, Future[Floats]]] = []
+        self._begun: list[tuple[Face, Callable[[], Floats]]] = []
         self._early: tuple[Face, float] | None = None
         self._faces: list[Face] = []
         self._looks: list[Look] = []
@@ -89,8 +83,7 @@ class Looks:
 
     def begin(self, face: Face) -> None:
         """It must be looked at before any frame that wasn't begun: one network serves both."""
-        if self._helper:
-            self._begun.append((face, self._helper.submit(self._matcher.describe, face)))
+        self._begun.append((face, self._helper.begin(partial(self._matcher.describe, face))))
 
     def offer(self, face: Face, weight: float, time_s: float) -> None:
         """Look, when it is time to, at the best frame since the last look."""
@@ -118,8 +111,8 @@ class Looks:
         if self.spent:
             return None
         weight = assess(face).weight if weight is None else weight
-        begun = next((future for each, future in self._begun if each is face), None)
-        template = begun.result() if begun else self._matcher.describe(face)
+        begun = next((result for each, result in self._begun if each is face), None)
+        template = begun() if begun else self._matcher.describe(face)
         look = self._matcher.look(template, weight)
         if self._looks and not self._matcher.same_person(self._looks[0].template, look.template):
             self.swapped = True

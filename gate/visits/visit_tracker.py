@@ -10,6 +10,7 @@ from gate.liveness.light import Dips
 from gate.liveness.policy import Cues, Liveness, Unproven
 from gate.liveness.texture import Texture
 from gate.liveness.view_watch import ViewWatch
+from gate.networks.helper import HelperThread
 from gate.networks.pack import Pack
 from gate.recognition.match import MOST_LOOKS
 from gate.recognition.matcher import Matcher
@@ -20,7 +21,7 @@ from gate.vision.tracker import Track, Tracker
 from gate.vision.zone import asks
 from gate.visits.approach import Nearing
 from gate.visits.attempt import Attempt
-from gate.visits.looks import Looks, helper_thread
+from gate.visits.looks import Looks
 from gate.visits.origin import LiveCamera, Origin
 from gate.visits.recent import DecidedVisit, Recent
 from gate.visits.visit import Visit, VisitReason
@@ -48,7 +49,7 @@ class VisitTracker:
         self._cues = Cues(Texture(pack), self._views, self._dips) if liveness.enabled else None
         self._tracker = Tracker(pack, settings.zone)
         self._nearing = Nearing(settings.zone)
-        self._helper = helper_thread()
+        self._helper = HelperThread()
         self._recent = Recent(settings, matcher)
         self._attempts: list[Attempt] = []
         self._decided: dict[int, DecidedVisit] = {}

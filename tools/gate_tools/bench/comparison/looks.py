@@ -15,12 +15,13 @@ from gate.liveness.cells import Cells
 from gate.liveness.evidence import Evidence
 from gate.liveness.known_view import KnownView
 from gate.liveness.texture import Texture, is_grey
+from gate.networks.helper import HelperThread
 from gate.site.site import open_site
 from gate.site.stored_matcher import open_matcher
 from gate.values.faces import Frame
 from gate.vision.quality import assess
 from gate.vision.tracker import Tracker
-from gate.visits.looks import Looks, helper_thread
+from gate.visits.looks import Looks
 from gate_tools.bench.comparison.footage import VISIT_S, VisitClip
 from gate_tools.bench.comparison.peers import DLIB, OPENCV, TUNED
 from gate_tools.bench.comparison.results import (
@@ -44,15 +45,15 @@ _FEWEST_SAMPLES = 40
 class WholeLook:
     """Every step that the daemon can take for a frame. In a visit it seldom needs them all.
 
-    It has the default settings, under which a second core describes the face beside the cues.
+    It has the default settings, under which other cores run the networks beside the cues.
     """
 
     def __init__(self, stage: Stage, people: int, threads: int) -> None:
         with open_site(stage.state(people)) as site:
             self.matcher = open_matcher(site, stage.pack)
-        self._stage, self._helper = stage, helper_thread() if threads > 1 else None
+        self._stage, self._helper = stage, HelperThread(threads)
         self._tracker = Tracker(stage.pack, ZoneSettings())
-        self._texture = Texture(stage.pack) if stage.liveness else None
+        self._texture = Texture(stage.pack, threads) if stage.liveness else None
 
     def times_ms(self, clip: VisitClip, clock: Clock, *, anew: bool = True) -> list[float]:
         """For each frame but the first, which has nothing earlier to show movement against."""
@@ -77,6 +78,8 @@ class WholeLook:
                 evidence.signs(Bands().movement, fixed_view=True)
                 around.suffice(around.seen & ~around.behind_edges())
             looks.look_at(face, weight)
+            # On one core the texture's networks run only once their scores are asked for.
+            assert not evidence or evidence.textures
 
 
 def look(stage: Stage) -> Iterator[Result]:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from gate.cli.output import progress
 from gate.config.recognition import RecognitionSettings
+from gate.networks.helper import HelperThread
 from gate.networks.pack import Pack
 from gate.operations.enrolment.portraits import Portrait, PortraitFinder
 from gate.recognition.matcher import Matcher
@@ -61,7 +62,7 @@ def _sightings(finder: FaceFinder, clip: Clip) -> Iterator[Sighting]:
 
 
 def _answer(matcher: Matcher, sightings: list[Sighting], person_id: int) -> Answer:
-    looks = Looks(matcher)
+    looks = Looks(matcher, HelperThread(cores=1))
     for sighting in takewhile(lambda _: not (looks.named or looks.hopeless), sightings):
         looks.offer(*sighting)
     return Answer(looks.match.score, looks.match.person_id == person_id, looks.match.opens)
