@@ -18,6 +18,8 @@ FIRST_VIEW_S = 2.0
 """So long with nobody there makes a first view."""
 
 _FIRST_EVERY_S, _EVERY_S, _LONGEST_STEP_S = 0.39, 1.9, 10.0
+# A view that showed last time, with nobody in it now, is checked less often.
+_QUIET_EVERY_S = 5.9
 _FILE_EVERY_S, _SAVE_EVERY_S = 1.0, 3600.0
 _ALARM_AFTER_S = 30.0
 # Someone who stands close hides much of the view, so time then counts for less.
@@ -67,9 +69,11 @@ class ViewWatch:
         time_s = frame.time_s
         if self._file and abs(time_s - self._read_s) >= _FILE_EVERY_S:
             self._read(self._file, time_s)
+        quiet = self._last is not None and not (faces or self._lost_s)
+        every_s = _QUIET_EVERY_S if quiet else _EVERY_S
         if self.learning:
             self._begin(frame, faces)
-        elif self.view and (step_s := abs(time_s - self._sampled_s)) >= _EVERY_S:
+        elif self.view and (step_s := abs(time_s - self._sampled_s)) >= every_s:
             self._sampled_s = time_s
             self._follow(self.view, Cells(frame.image), faces, min(step_s, _LONGEST_STEP_S), lit)
             if not (faces or self._lost_s) and abs(time_s - self._saved_s) >= _SAVE_EVERY_S:

@@ -1,6 +1,7 @@
 """Whether a scene is worth searching for faces, at next to no cost."""
 
 import math
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -25,14 +26,18 @@ _MAX_GAIN = 1.5
 _FIRST_PAUSE_S, _PAUSE_GROWTH, _LONGEST_PAUSE_S = 0.35, 8, 10.0
 
 
+class _Sample(NamedTuple):
+    cells: MatLike
+    light: float
+
+
 class MotionGate:
     """Compares with the scene as it was last searched, so that the slowest approach adds up."""
 
     def __init__(self, zone: ZoneSettings) -> None:
         self._zone = zone
-        self._searched: MatLike = np.zeros((_ROWS, _COLUMNS), np.float32)
-        self._leeway = self._searched
-        self._searched_light = 0.0
+        self._leeway: MatLike = np.zeros((_ROWS, _COLUMNS), np.float32)
+        self._searched = self._last = _Sample(self._leeway, 0)
         self._searched_s = 0.0
         self._pause_s = _FIRST_PAUSE_S
         self.stirred_s = -math.inf
@@ -41,14 +46,17 @@ class MotionGate:
     def opens(self, frame: Frame, *, regardless: bool = False) -> bool:
         """Whether to search this frame. If so, later frames are compared with it."""
         cells = self._cells(frame)
-        light = cv2.mean(cells)[0] + 1
-        if regardless or self._differs(cells, light):
+        now = _Sample(cells, cv2.mean(cells)[0] + 1)
+        last, self._last = self._last, now
+        changed = regardless or self._differs(now, self._searched)
+        # What has only added up is mostly the light. It gets one search, and stirs nothing.
+        if regardless or (changed and (last is self._searched or self._differs(now, last))):
             self._pause_s, self.stirred_s = _FIRST_PAUSE_S, frame.time_s
         elif abs(frame.time_s - self._searched_s) >= self._pause_s:
             self._pause_s = min(self._pause_s * _PAUSE_GROWTH, _LONGEST_PAUSE_S)
-        else:
+        elif not changed:
             return False
-        self._searched, self._searched_light, self._searched_s = cells, light, frame.time_s
+        self._searched, self._searched_s = now, frame.time_s
         self._leeway = _EDGE_SHARE * _local(cells)
         return True
 
@@ -62,14 +70,17 @@ class MotionGate:
             cells = cv2.cvtColor(cells, cv2.COLOR_BGR2GRAY)
         return cells.astype(np.float32)
 
-    def _differs(self, cells: MatLike, light: float) -> bool:
-        gain = self._searched_light / light
+    def _differs(self, now: _Sample, before: _Sample) -> bool:
+        gain = before.light / now.light
         if not 1 / _MAX_GAIN < gain < _MAX_GAIN:
             return True
-        change = _local(cells * gain - self._searched)
-        floor = max(_MIN_CHANGE_LEVELS, _MIN_CHANGE_SHARE * self._searched_light)
+        change = _local(cv2.addWeighted(now.cells, gain, before.cells, -1, 0))
+        floor = max(_MIN_CHANGE_LEVELS, _MIN_CHANGE_SHARE * before.light)
+        beyond = cv2.subtract(change, self._leeway)
+        if cv2.minMaxLoc(beyond)[1] <= floor:
+            return False
         noise = min(np.sort(change, axis=None)[change.size // 2], floor)
-        changed = change - self._leeway > max(floor, _NOISE_FACTOR * noise)
+        changed = beyond > max(floor, _NOISE_FACTOR * noise)
         return bool(np.count_nonzero(changed) >= _MIN_CHANGED_CELLS)
 
 

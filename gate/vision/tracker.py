@@ -21,6 +21,8 @@ from gate.vision.zone import near_width_px
 
 # While faces are followed, newcomers are searched for this often.
 _SEARCH_EVERY_S = 0.3
+# Movement that has shown no face for so long is leaves or rain, and is searched only this often.
+_RESTLESS_AFTER_S, _RESTLESS_EVERY_S = 5.0, 0.19
 # The square of a face that is nearly twice as far as the zone, in widths of a near one.
 _FARTHEST = 1.0
 # A face that is unseen for longer, or changes by more, may be another one.
@@ -59,7 +61,7 @@ class Tracker:
         self._ids = count(1)
         self._seen: list[_Sighting] = []
         self._sure = 0
-        self._seen_s = self._searched_s = -math.inf
+        self._seen_s = self._searched_s = self._calm_s = -math.inf
 
     @property
     def stirred_s(self) -> float:
@@ -71,10 +73,14 @@ class Tracker:
         fits = distinct(finder.landmarks.follow(image, seen.square) for seen in self._seen)
         # A mesh that turns doubtful may have slipped half off a face that moved fast.
         lost = len(fits) < len(self._seen) or sum(fit.sure for fit in fits) < self._sure
-        due = not fits or abs(frame.time_s - self._searched_s) >= _SEARCH_EVERY_S
+        since_s = abs(frame.time_s - self._searched_s)
+        restless = frame.time_s - self._calm_s > _RESTLESS_AFTER_S
+        due = since_s >= (_SEARCH_EVERY_S if fits else _RESTLESS_EVERY_S if restless else 0)
         if (lost or due) and self._motion.opens(frame, regardless=lost):
             self._searched_s = frame.time_s
             fits = self._search(image, fits)
+        if fits or since_s > _SEARCH_EVERY_S:
+            self._calm_s = frame.time_s
         unseen_s, self._seen_s = abs(frame.time_s - self._seen_s), frame.time_s
         if unseen_s > _MAX_UNSEEN_S:
             self._seen = []

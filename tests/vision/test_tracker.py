@@ -1,6 +1,7 @@
 import math
 from itertools import islice
 
+import cv2
 import numpy as np
 import pytest
 from pydantic import ValidationError
@@ -95,6 +96,32 @@ def test_noise_and_drifting_light_are_seldom_searched(noise, gain):
         for i in range(120)
     )
     assert 2 <= sum(map(gate.opens, frames)) <= 4
+
+
+def test_a_change_that_creeps_is_searched_but_stirs_nothing(orl):
+    gate, empty = MotionGate(ZoneSettings()), backdrop()
+    shown = scene((portrait(orl, 1), 320, 240, 80))
+    frames = [
+        Frame(cv2.addWeighted(shown, n / 90, empty, 1 - n / 90, 0), n / 300) for n in range(91)
+    ]
+    assert sum(map(gate.opens, frames)) > 2
+    assert gate.stirred_s == 0
+    assert gate.opens(Frame(empty, 0.31))
+    assert gate.stirred_s == 0.31
+
+
+def test_endless_movement_is_searched_less_often_and_still_shows_a_face(tracker, orl, monkeypatch):
+    searched_s, search = [], tracker._search
+    monkeypatch.setattr(
+        tracker, "_search", lambda *given: searched_s.append(now_s) or search(*given)
+    )
+    for number in range(124):
+        now_s = number / 15
+        image = scene((portrait(orl, 1), 400, 240, 90)) if number >= 120 else backdrop().copy()
+        image[100:160, 40 + number % 2 * 60 :][:, :60] = 255
+        tracks = tracker.follow(Frame(image, now_s))
+    assert [sum(second <= at_s < second + 1 for at_s in searched_s) for second in (1, 6)] == [15, 5]
+    assert len(tracks) == 1
 
 
 def test_movement_outside_the_zone_wakes_nothing(orl):

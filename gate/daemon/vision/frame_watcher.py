@@ -29,6 +29,7 @@ from gate.visits.visit import Visit, VisitReason
 from gate.visits.visit_tracker import VisitTracker
 
 _STILL_AFTER_S = 2.0
+_SCAN_EVERY_S = 0.13
 _REFRESH_S, _STILL_REFRESH_S = 0.25, 5.0
 _BACKLOG_S = 0.02
 _VIEW_JUDGED_S = 60.0
@@ -49,7 +50,7 @@ class FrameWatcher:
         site.store.database.run("PRAGMA shrink_memory")
         self.visit_tracker = VisitTracker(site.settings, pack, self._matcher, origin)
         self._scanner = PassScanner()
-        self._refreshed_s = -math.inf
+        self._refreshed_s = self._scanned_s = -math.inf
         self._in_view = 0
         self._view_alarm: Reason | None = None
         self._tell_view_s = time.monotonic() + _VIEW_JUDGED_S
@@ -84,7 +85,9 @@ class FrameWatcher:
             self._send(PromptWanted())
         seen_s = frame.time_s if self._live else time.monotonic()
         self._tell(visits, seen_s)
-        if not self.still or self._scanner.looking:
+        due = abs(frame.time_s - self._scanned_s) >= _SCAN_EVERY_S
+        if due and (not self.still or self._scanner.looking):
+            self._scanned_s = frame.time_s
             for code in self._scanner.see(frame):
                 self._send(SeenPass(code, seen_s))
 
