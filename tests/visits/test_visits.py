@@ -55,8 +55,8 @@ def test_someone_walking_past_is_not_matched(post, face):
 def test_someone_far_away_is_not_matched(post, face):
     assert post.hold(face(1, zoom=0.75), 2).decided() == []
     assert post.looks == 0
-    seen = post.show([face(1, zoom=0.75)]).visit_tracker.faces
-    assert 45 < max(each.box.width for each in seen) < 65
+    (seen,) = post.show([face(1, zoom=0.75)]).visit_tracker.faces
+    assert 45 < seen.box.width < 65
 
 
 def test_lingering_through_broken_tracks_opens_only_once(post, face):
