@@ -63,7 +63,12 @@ class Recent:
         """By any name that a look gives, and by likeness too: a picture is often a poor look."""
         self._spoofs = [*self._spoofs, _Spoof(time_s, templates[0])][-_MOST_REFUSED:]
         names = {named, *(self._matcher.match_photo(each).person_id for each in templates)}
-        self._spoofed_s |= {name: time_s for name in names if name is not None}
+        for name in names:
+            if name is not None:
+                self.note_spoof_of(name, time_s)
+
+    def note_spoof_of(self, person_id: int, time_s: float) -> None:
+        self._spoofed_s[person_id] = time_s
 
     def spoofed(self, person_id: int, template: Floats, time_s: float) -> bool:
         """Whether a picture of this person was refused a short while ago."""

@@ -73,6 +73,10 @@ class VisitTracker:
         """When something last moved in the zone. It lags while faces are followed."""
         return self._tracker.stirred_s
 
+    def recall_spoof(self, person_id: int, time_s: float) -> None:
+        """One from before this tracker began."""
+        self._recent.note_spoof_of(person_id, time_s)
+
     def wants(self, time_s: float) -> bool:
         """False if `see` would pass over a frame of this time, which then needs no decoding."""
         dipping = self._dips is not None and self._dips.under_way(time_s)

@@ -3,6 +3,7 @@
 import math
 import time
 from contextlib import suppress
+from datetime import timedelta
 from itertools import count
 
 from gate.daemon.vision.messages import (
@@ -22,6 +23,7 @@ from gate.operations.commissioning.liveness import stored_bands
 from gate.site.site import Site
 from gate.site.stored_matcher import Watch, open_matcher
 from gate.store.errors import BusyError
+from gate.values.events import EventFilter, Outcome
 from gate.values.faces import Frame
 from gate.values.reasons import Reason
 from gate.visits.origin import LiveCamera, Origin
@@ -49,6 +51,8 @@ class FrameWatcher:
         # The pages that held everyone's templates are not read again.
         site.store.database.run("PRAGMA shrink_memory")
         self.visit_tracker = VisitTracker(site.settings, pack, self._matcher, origin)
+        if self._live:
+            self._recall_spoofs()
         self._scanner = PassScanner()
         self._refreshed_s = self._scanned_s = -math.inf
         self._in_view = 0
@@ -56,6 +60,16 @@ class FrameWatcher:
         self._tell_view_s = time.monotonic() + _VIEW_JUDGED_S
         self.still = False
         """Whether nobody is in view, and nothing has moved for a while."""
+
+    def _recall_spoofs(self) -> None:
+        """Or cutting the power would end the lock on a face."""
+        site, now = self._site, self._site.now()
+        since = now - timedelta(seconds=site.settings.liveness.spoof_lock_s)
+        refused = EventFilter(outcome=Outcome.DENIED, since=since, gate=site.gate)
+        for event in site.store.events.each(refused):
+            if event.code == VisitReason.SPOOF.code and event.person_id is not None:
+                ago_s = max((now - event.time).total_seconds(), 0)
+                self.visit_tracker.recall_spoof(event.person_id, time.monotonic() - ago_s)
 
     @property
     def refresh_due(self) -> bool:
