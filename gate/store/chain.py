@@ -8,6 +8,9 @@ are signed notes, so events cut from either end are missed too.
 import json
 import sqlite3
 from collections.abc import Iterator, Mapping
+from functools import lru_cache
+from json.encoder import encode_basestring_ascii
+from operator import eq
 from typing import Any, NamedTuple
 
 from gate.store.database import Database
@@ -23,11 +26,13 @@ PERSONAL = ("person_id", "unit", "score", "detail")
 
 EndNote = Note[dict[str, Any]]
 START, HEAD = EndNote("log_start", {}), EndNote("log_head", {})
-EVENTS_PER_READ = 2000
-"""Writers wait for a reader, so long reads are made in parts."""
 
-_COLUMNS = (*LASTING, *PERSONAL, "link", "seal")
-_PAGE = f"SELECT {', '.join(_COLUMNS)} FROM events WHERE id > ? ORDER BY id LIMIT ?"
+# Writers wait for each page, and a larger one outgrows the processor's cache.
+# Events of a kind share all but three lasting fields, so those are read and spelled as one.
+_PAGE = (
+    f"SELECT id, uid, time, json_array({', '.join(LASTING[3:])}), {', '.join(PERSONAL)}, link, seal"
+    " FROM events WHERE id > ? ORDER BY id LIMIT 250"
+)
 
 Fields = Mapping[str, Any] | sqlite3.Row
 
@@ -77,11 +82,10 @@ class Chain:
             with self._db.read():
                 # Retention may have moved the start past us.
                 last = max(last, self.end(START) or last)
-                rows = self._db.tuples(_PAGE, (last.id, EVENTS_PER_READ))
+                rows = self._db.tuples(_PAGE, (last.id,))
             if not rows:
                 break
-            if not self._all_sound(last, rows):
-                yield from self._faults(last, rows)
+            yield from self._faults(last, rows)
             last = End(rows[-1][0], rows[-1][-2])
         if head and last.id < head.id:
             yield _missing(last.id + 1, head.id)
@@ -89,27 +93,24 @@ class Chain:
     def is_sealed(self, row: Fields) -> bool:
         return bool(row["seal"] == self.seal(row["link"], row))
 
-    def _all_sound(self, last: End, rows: list[tuple[Any, ...]]) -> bool:
-        """A page at once, which takes a third of the time of event by event."""
-        links, seals = [row[-2] for row in rows], [row[-1] for row in rows]
-        lasting = _all_spelled([row[: len(LASTING)] for row in rows])
-        personal = _all_spelled([row[len(LASTING) : -2] for row in rows])
-        linked = map(b"link:%b%b".__mod__, zip([last.link, *links], lasting, strict=False))
-        sealed = map(b"seal:%b%b".__mod__, zip(links, personal, strict=True))
-        return (
-            rows[-1][0] == last.id + len(rows)
-            and list(self._key.digests(linked)) == links
-            and list(self._key.digests(sealed)) == seals
-        )
-
     def _faults(self, last: End, rows: list[tuple[Any, ...]]) -> Iterator[str]:
-        for values in rows:
-            row = dict(zip(_COLUMNS, values, strict=True))
-            if row["id"] != last.id + 1:
-                yield _missing(last.id + 1, row["id"] - 1)
-            elif row["link"] != self.link(last.link, row) or not self.is_sealed(row):
-                yield f"Event {row['id']} has been altered."
-            last = End(row["id"], row["link"])
+        """As `link` and `seal` of each, but a page at once, which is several times as fast."""
+        ids, uids, times, kinds, *personal, links, seals = zip(*rows, strict=True)
+        lasting = (
+            f"[{event_id}, {encode_basestring_ascii(uid)}, {time_s!r}, {_respelled(kind)}".encode()
+            for event_id, uid, time_s, kind in zip(ids, uids, times, kinds, strict=True)
+        )
+        linked = map(b"link:%b%b".__mod__, zip([last.link, *links], lasting, strict=False))
+        sealed = map(b"seal:%b%b".__mod__, zip(links, _all_spelled(personal), strict=True))
+        sound_links = map(eq, self._key.digests(list(linked)), links)
+        sound_seals = map(eq, self._key.digests(list(sealed)), seals)
+        for before, event_id, sound_link, sound_seal in zip(
+            [last.id, *ids], ids, sound_links, sound_seals, strict=False
+        ):
+            if event_id != before + 1:
+                yield _missing(before + 1, event_id - 1)
+            elif not (sound_link and sound_seal):
+                yield f"Event {event_id} has been altered."
 
     def _signed(self, which: EndNote, end: End) -> dict[str, object]:
         signature = self._key.digest(f"{which.name}:{end.id}:".encode() + end.link)
@@ -120,9 +121,15 @@ def _spelled(event: Fields, columns: tuple[str, ...]) -> bytes:
     return json.dumps([event[column] for column in columns]).encode()
 
 
-def _all_spelled(events: list[tuple[object, ...]]) -> list[bytes]:
-    """As `_spelled` of each. No text can hold the separator, whose quotes it would escape."""
-    separated = [each for event in events for each in (event, "")][:-1]
+@lru_cache(1024)
+def _respelled(array: str) -> str:
+    """SQLite's JSON as the end of a longer array in Python's."""
+    return json.dumps(json.loads(array))[1:]
+
+
+def _all_spelled(columns: list[tuple[object, ...]]) -> list[bytes]:
+    """As `_spelled` of each row. No text can hold the separator, whose quotes it would escape."""
+    separated = [each for event in zip(*columns, strict=True) for each in (event, "")][:-1]
     return (
         json.dumps(separated, check_circular=False)[1:-1]
         .replace('], "", [', "]\n[")

@@ -6,7 +6,7 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Any
 
-from gate.store.chain import EVENTS_PER_READ, HEAD, LASTING, PERSONAL, START, Chain, End
+from gate.store.chain import HEAD, LASTING, PERSONAL, START, Chain, End
 from gate.store.database import Database, Parameters, seconds
 from gate.store.keys import Key
 from gate.store.people import People
@@ -15,8 +15,13 @@ from gate.values.events import Event, EventFilter, Outcome
 Place = tuple[float, int]
 """An event's time and id, by which the log is ordered."""
 
+EVENTS_PER_READ = 2000
+"""Writers wait for a reader, so long reads are made in parts."""
+
 _ANONYMOUS = dict.fromkeys(PERSONAL)
 _IDS_PER_READ = 20_000
+_ROWS_IN_CACHE = 500
+"""A larger page of bare columns outgrows the processor's cache, and takes a third longer."""
 _EVERYTHING = EventFilter()
 _COLUMNS = (
     "events.*, people.name, people.uid AS person_uid,"
@@ -87,15 +92,18 @@ class Events:
         self, wanted: EventFilter = _EVERYTHING, after: Place | None = None
     ) -> Iterator[Event]:
         """Oldest first, in short reads, so that writers get their turn."""
-        for rows in self._pages(_COLUMNS, wanted, after):
+        while rows := self._db.run(*_page(_COLUMNS, wanted, EVENTS_PER_READ, after, ">")):
             with self._db.decoding("an event"):
                 events = [_event(row) for row in rows]
             yield from events
+            after = (rows[-1]["time"], rows[-1]["id"])
 
     def columns(self, wanted: EventFilter, names: Sequence[str]) -> Iterator[list[tuple[Any, ...]]]:
-        """As `each`, but a page at a time and as bare columns. Name `id` and `time` among them."""
-        selected = ", ".join(name if name == "name" else f"events.{name}" for name in names)
-        return (list(zip(*rows, strict=True)) for rows in self._pages(selected, wanted, None))
+        """As `each`, but a page at a time and as bare columns: time, id, then those named."""
+        selected, after = ", ".join(f"events.{name}" for name in ("time", "id", *names)), None
+        while rows := self._db.tuples(*_page(selected, wanted, _ROWS_IN_CACHE, after, ">")):
+            yield list(zip(*rows, strict=True))
+            after = rows[-1][:2]
 
     def place_before_last(self, wanted: EventFilter, count: int) -> Place | None:
         """That of the event before the last `count`, if there are more than that."""
@@ -197,13 +205,6 @@ class Events:
 
     def _key(self, person_id: int | None) -> Key:
         return self._strangers_key if person_id is None else self._people.key(person_id)
-
-    def _pages(
-        self, columns: str, wanted: EventFilter, after: Place | None
-    ) -> Iterator[list[sqlite3.Row]]:
-        while rows := self._db.run(*_page(columns, wanted, EVENTS_PER_READ, after, ">")):
-            yield rows
-            after = (rows[-1]["time"], rows[-1]["id"])
 
     def _read(self, sql: str, parameters: Parameters) -> list[Event]:
         with self._db.decoding("an event"):

@@ -2,7 +2,6 @@
 
 import hmac
 import secrets
-from collections.abc import Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
@@ -51,17 +50,18 @@ class Key:
     def digest(self, message: bytes) -> bytes:
         return hmac.digest(self._secret, b"digest:" + message, "sha256")[:_DIGEST_BYTES]
 
-    def digests(self, messages: Iterable[bytes]) -> Iterator[bytes]:
+    def digests(self, messages: list[bytes]) -> list[bytes]:
         """As `digest` of each, but setting the key up only once."""
         from cryptography.hazmat.primitives.hashes import SHA256
         from cryptography.hazmat.primitives.hmac import HMAC
 
-        keyed = HMAC(self._secret, SHA256())
+        keyed, digests = HMAC(self._secret, SHA256()), []
         keyed.update(b"digest:")
         for message in messages:
             one = keyed.copy()
             one.update(message)
-            yield one.finalize()[:_DIGEST_BYTES]
+            digests.append(one.finalize()[:_DIGEST_BYTES])
+        return digests
 
     def seal(self, plain: bytes, place: str) -> bytes:
         """Encrypt for one place in the database; copied to another, it won't open."""

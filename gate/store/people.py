@@ -44,6 +44,10 @@ class People:
     def get(self, person_id: int) -> Person | None:
         return next(iter(self._where("id = ?", (person_id,))), None)
 
+    def name_of(self, person_id: int) -> str | None:
+        name: str | None = self._db.value("SELECT name FROM people WHERE id = ?", (person_id,))
+        return name
+
     def by_uid(self, uid: str) -> Person | None:
         return next(iter(self._where("uid = ?", (uid,))), None)
 

@@ -6,7 +6,7 @@ from gate.entry.doorkeeper import Doorkeeper, record
 from gate.operations.log.housekeeping import housekeep
 from gate.operations.people.privacy import erase
 from gate.store.chain import HEAD, LASTING, PERSONAL
-from gate.values.events import EventFilter
+from gate.values.events import Event, EventFilter, Outcome
 from tests.sites import enrol
 
 
@@ -92,6 +92,27 @@ def test_retention_does_not_dispose_of_backdated_events(site, ana):
 def test_an_odd_score_does_not_look_like_an_edit(site, ana, score):
     record(site, Doorkeeper(site).face(ana.id, score=score))
     assert not breaks(site)
+
+
+@pytest.mark.parametrize(
+    "text", ["", "a\0b", '"], "", [', "\\/\n\t\x1f\x7f", "é\u2028\U0001f511", "[1]"]
+)
+def test_no_text_looks_like_an_edit(site, text):
+    fields = dict.fromkeys(("method", "actor", "unit", "detail"), text)
+    event = Event(site.now(), text, Outcome.NOTED, text, text, **fields)
+    site.store.events.append(replace(event, uid=event.uid + text))
+    assert not breaks(site)
+
+
+def test_a_long_log_is_checked_across_its_pages(site):
+    with site.store.write():
+        site.store.events.extend(
+            Event(site.now(), "a", Outcome.NOTED, "b", "c") for _ in range(600)
+        )
+    assert not breaks(site)
+    site.store.database.run("DELETE FROM events WHERE id = 251")
+    site.store.database.update("events", 501, {"reason": "d"})
+    assert breaks(site) == ["Event 251 is missing.", "Event 501 has been altered."]
 
 
 def test_an_event_written_twice_is_kept_once(site, ana):

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from gate.site.site import Site
-from gate.store.chain import EVENTS_PER_READ
 from gate.store.errors import BusyError
+from gate.store.events import EVENTS_PER_READ
 from gate.values.events import Event, EventFilter
 
 _POLL_S = 0.25

@@ -1,10 +1,12 @@
 """Long stretches of the log, read in parts so that memory doesn't grow with them."""
 
 import csv
-from collections.abc import Iterable, Iterator
-from datetime import datetime, tzinfo
+from collections.abc import Callable, Iterable
+from datetime import datetime
 from functools import lru_cache
 from io import StringIO
+from itertools import repeat
+from math import floor
 from pathlib import Path
 from typing import Any, TextIO
 
@@ -17,6 +19,7 @@ _CSV_COLUMNS = (
     *("id", "time", "gate", "outcome", "name", "person_id", "unit", "method", "code", "reason"),
     *("detail", "score", "other_faces", "actor", "clock_in_doubt"),
 )
+_STORED = [column.replace("name", "person_id") for column in _CSV_COLUMNS[2:]]
 
 
 def latest(site: Site, wanted: EventFilter, limit: int) -> tuple[Iterable[Event], bool]:
@@ -33,25 +36,27 @@ def export_csv(site: Site, wanted: EventFilter, path: Path) -> int:
 
 def write_events(site: Site, wanted: EventFilter, out: TextIO) -> int:
     csv.writer(out).writerow(_CSV_COLUMNS)
+    # Most columns hold few different values, so each value is looked up and quoted only once.
+    shown: dict[str, Callable[[Any], object]] = {
+        "name": lambda person_id: person_id and site.store.people.name_of(person_id),
+        "clock_in_doubt": bool,
+    }
+    quoters = [_quoter(shown.get(column, lambda value: value)) for column in _CSV_COLUMNS[2:]]
     count = 0
     for part in reversed(short_stretches(site, wanted)):
-        for page in site.store.events.columns(part, _CSV_COLUMNS):
-            out.write("\r\n".join(map(",".join, _cells(page, site.zone))) + "\r\n")
-            count += len(page[0])
+        for times, ids, *others in site.store.events.columns(part, _STORED):
+            local = map(datetime.fromtimestamp, map(floor, times), repeat(site.zone))
+            texts = map(str, ids), map(datetime.isoformat, local), *map(map, quoters, others)
+            out.write("\r\n".join(map(",".join, zip(*texts, strict=True))) + "\r\n")
+            count += len(ids)
     return count
 
 
-def _cells(page: list[tuple[Any, ...]], zone: tzinfo) -> Iterator[tuple[str, ...]]:
-    """A column at a time, since most columns hold few different values."""
-    ids, times, *others, in_doubt = page
-    local = (datetime.fromtimestamp(time_s // 1, zone).isoformat() for time_s in times)
-    texts = (map(_cell, column) for column in (*others, map(bool, in_doubt)))
-    return zip(map(str, ids), local, *texts, strict=True)
+def _quoter(shown: Callable[[Any], object]) -> Callable[[Any], str]:
+    @lru_cache(1 << 15)
+    def cell(value: object) -> str:
+        line = StringIO()
+        csv.writer(line).writerow([guarded(shown(value)), None])
+        return line.getvalue().removesuffix(",\r\n")
 
-
-@lru_cache(1 << 16, typed=True)
-def _cell(value: object) -> str:
-    """Quoted once for each value, which takes half the time of quoting every row."""
-    line = StringIO()
-    csv.writer(line).writerow([guarded(value), None])
-    return line.getvalue().removesuffix(",\r\n")
+    return cell

@@ -1,5 +1,6 @@
 import csv
 import io
+from datetime import timedelta
 
 import pytest
 from hypothesis import given
@@ -13,7 +14,7 @@ from gate.operations.log.spreadsheet import unguarded, write_csv
 from gate.operations.people.changes import change_person
 from gate.operations.people.directory import dormant
 from gate.parsing.errors import InputError
-from gate.values.events import EventFilter
+from gate.values.events import Event, EventFilter, Outcome
 from tests.sites import at, enrol, make_site
 
 
@@ -93,6 +94,27 @@ def test_the_csv_is_private_keeps_accents_and_runs_no_formula(site, tmp_path):
     rows = list(csv.DictReader(path.read_text("utf-8-sig").splitlines()))
     assert {row["name"] for row in rows} == {'\'=HYPERLINK("x") Zoë'}
     assert path.stat().st_mode & 0o077 == 0
+
+
+def test_the_csv_has_every_column_of_every_event_across_pages_and_a_change_of_clocks(site):
+    start, kinds = at("2027-03-14 01:55:00.9"), ("=1", 'a,"b"\n', None)
+    with site.store.write():
+        site.store.events.extend(
+            Event(
+                start + timedelta(seconds=n // 2 * 2),
+                *("-x", Outcome.NOTED, "code", "Why", kinds[n % 3], kinds[n % 2]),
+                clock_in_doubt=n % 2 == 1,
+                other_faces=n % 2,
+                person_id=(1, None, 99)[n % 3],
+                score=(1.0, -0.5, None)[n % 3],
+            )
+            for n in range(1100)
+        )
+    wanted, fast, plain = EventFilter(outcome=Outcome.NOTED), io.StringIO(), io.StringIO()
+    assert export.write_events(site, wanted, fast) == 1100
+    rows = (log.event_row(site, event) for event in site.store.events.each(wanted))
+    write_csv(plain, fast.getvalue().splitlines()[0].split(","), rows)
+    assert fast.getvalue() == plain.getvalue()
 
 
 @given(st.text("=+-@';\t\n\" a1", max_size=8))
