@@ -15,7 +15,7 @@ from gate.web.console.menu import in_menu
 from gate.web.permissions import needs
 from gate.web.wording import for_a_page
 
-_WIDEST = 800
+_WIDEST, _QUALITY = 800, 75
 
 page = Blueprint("live", __name__)
 
@@ -49,7 +49,7 @@ def sight() -> dict[str, Any]:
     import cv2
 
     from gate.operations.commissioning.aiming import GOOD_VIEW, advise, annotate
-    from gate.operations.live_view import newest_sight
+    from gate.operations.live_view import jpeg_without_passes, newest_sight
 
     try:
         seen, zone = newest_sight(site().state), site().settings.zone
@@ -60,8 +60,8 @@ def sight() -> dict[str, Any]:
     image: Any = annotate(seen, zone)
     if (scale := _WIDEST / image.shape[1]) < 1:
         image = cv2.resize(image, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
-    picture = cv2.imencode(".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, 75])[1]
+    picture = jpeg_without_passes(image, _QUALITY)
     return {
-        "picture": f"data:image/jpeg;base64,{base64.b64encode(picture.tobytes()).decode()}",
+        "picture": f"data:image/jpeg;base64,{base64.b64encode(picture).decode()}",
         "advice": [for_a_page(words) for words in advise(seen, zone)] or [GOOD_VIEW],
     }
