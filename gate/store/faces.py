@@ -60,6 +60,11 @@ class Faces:
         sql = "SELECT person_id, count(*) FROM faces GROUP BY person_id"
         return {row[0]: row[1] for row in self._db.run(sql)}
 
+    def revision(self) -> tuple[int, int]:
+        """It differs once any face is added or removed, since no id is used twice."""
+        count = self._db.value("SELECT count(*) FROM faces")
+        return count, self._db.value("SELECT ifnull(max(id), 0) FROM faces")
+
     def unused_since(self, time: datetime) -> dict[int, datetime]:
         """Those whose face was last used or enrolled before then, with that moment."""
         rows = self._db.run(

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any, cast
 
 import typer
 
-from gate.cli.options import STATE, State
+from gate.cli.options import MODELS, STATE, Models, State
 from gate.cli.output import report, table, warn
 from gate.cli.people_options import Who, minutes, text_option
 from gate.cli.program import Json
@@ -93,7 +93,7 @@ def units(as_json: Json = False, state: State = STATE) -> None:
 
 
 @app.command(rich_help_panel=PANEL)
-def show(who: Who, as_json: Json = False, state: State = STATE) -> None:
+def show(who: Who, as_json: Json = False, state: State = STATE, models: Models = MODELS) -> None:
     """Show one person's details, credentials and consent.
 
     Example: gate show "Ana Silva"
@@ -102,7 +102,7 @@ def show(who: Who, as_json: Json = False, state: State = STATE) -> None:
     from gate.site.site import open_site
 
     with open_site(state) as site:
-        _show(site, find_person(site, who), as_json)
+        _show(site, find_person(site, who), as_json, models=models)
 
 
 @app.command(rich_help_panel=PANEL)
@@ -221,7 +221,12 @@ def _asking_about_near_names() -> Iterator[None]:
 
 
 def _show(
-    site: "Site", person: "Person", as_json: bool, pin: str | None = None, qr: Path | None = None
+    site: "Site",
+    person: "Person",
+    as_json: bool,
+    pin: str | None = None,
+    qr: Path | None = None,
+    models: Path | None = None,
 ) -> None:
     from gate.operations.people.directory import describe, hindrance
 
@@ -234,7 +239,7 @@ def _show(
         row["qr_file"] = str(qr)
         lines.append(f"Their QR pass is in {qr}. Whoever has that picture can use it.")
     report(row, person.label, *lines, as_json=as_json)
-    if advice := hindrance(site, person):
+    if advice := hindrance(site, person, models):
         warn(advice)
 
 

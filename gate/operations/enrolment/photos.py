@@ -19,16 +19,6 @@ def photos_of(site: Site, person: Person) -> dict[int, datetime]:
     return {face.id: face.added for face in site.store.faces.of(person.id)}
 
 
-def has_only_covered_photos(site: Site, person: Person) -> bool:
-    """Such a face needs a PIN or card as well. An earlier release could enrol one."""
-    if not (faces := site.store.faces.of(person.id)):
-        return False
-    from gate.vision.covering import is_covered
-    from gate.vision.stored_face import unpack_face
-
-    return all(is_covered(unpack_face(face.crop)) for face in faces)
-
-
 def photo_jpeg(site: Site, person: Person, photo_id: int) -> bytes:
     """The crop round the face, which is all that is kept of a photo."""
     from gate.vision.stored_face import jpeg_of

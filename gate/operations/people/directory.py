@@ -3,12 +3,14 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from datetime import datetime
+from pathlib import Path
 from typing import Any
 
 from gate.access.kinds import KINDS, counted
 from gate.access.rules import Refusal, standing
 from gate.errors import GateError, Remedy
 from gate.operations.credentials.cards import card_holders
+from gate.operations.enrolment.weak_faces import why_face_is_weak
 from gate.parsing.text import tidy
 from gate.site.site import Site
 from gate.values.ordering import ALL, Page, natural_order
@@ -126,8 +128,16 @@ _REMEDIES = {
 _WAYS_IN = (("Issue a PIN", "pin issue"), ("Give a card", "card add"), ("Add photos", "photos add"))
 
 
-def hindrance(site: Site, person: Person) -> GateError | None:
-    """What a manager may have overlooked that keeps them out, to be shown and not raised."""
+def needs_two_factors(site: Site, person: Person) -> bool:
+    host = site.store.people.host_of(person)
+    return person.two_factors or bool(host and host.two_factors) or site.settings.access.two_factors
+
+
+def hindrance(site: Site, person: Person, models: Path | None = None) -> GateError | None:
+    """What a manager may have overlooked that keeps them out, to be shown and not raised.
+
+    Given the `models`, that includes a face which is not enough by itself.
+    """
     barred = _barred(site, person, site.now())
     if barred is Refusal.HOST_HAS_NO_ACCESS:
         return GateError(f"{person.name} can't enter while their host can't.")
@@ -137,11 +147,14 @@ def hindrance(site: Site, person: Person) -> GateError | None:
         return GateError(f"{person.name} may not use this gate, which is called {site.gate}.")
     kinds = {held.factor for held in site.store.credentials.of(person.id) if not held.revoked}
     count = len(counted(kinds)) + bool(site.store.faces.ids(person.id))
-    needed = 2 if person.two_factors or site.settings.access.two_factors else 1
-    if count >= needed:
-        return None
-    lack = "one credential and needs two" if count else "no credential yet"
-    return GateError(f"{person.name} has {lack}.", *(Remedy(*way, person.id) for way in _WAYS_IN))
+    remedies = [Remedy(*way, person.id) for way in _WAYS_IN]
+    if count < 1 + needs_two_factors(site, person):
+        lack = "one credential and needs two" if count else "no credential yet"
+        return GateError(f"{person.name} has {lack}.", *remedies)
+    if models and not kinds and (why := why_face_is_weak(site, person, models)):
+        lack = "can't enter by face alone, and has no PIN or card"
+        return GateError(f"{person.name} {lack}. {why}.", *remedies)
+    return None
 
 
 def dormant(site: Site, since: datetime) -> list[Row]:

@@ -190,11 +190,29 @@ def test_whoever_enrols_a_twin_is_told_that_a_face_alone_no_longer_opens(gate, p
     assert "neither gets in by face alone" in warning
 
 
-def test_the_page_says_when_every_photo_has_the_mouth_covered(admin, gate, pack, orl):
+def test_a_look_alike_with_no_pin_or_card_is_not_said_to_get_in(gate, pack, orl):
+    admin, lack = ConsoleClient(gate.use(pack)).signed_in(), "Ana can't enter by face alone"
+    gate("enroll", "Ana", orl / "s1/1.pgm", orl / "s1/2.pgm", "--consent", "form")
+    assert "can get in" in admin.read("/people/1")
+    gate("enroll", "Eva", orl / "s1/3.pgm", orl / "s1/4.pgm", "--consent", "form", "--twin")
+    page = admin.read("/people/1")
+    assert "can get in" not in page and lack in page and "Looks like another" in page
+    assert lack in gate("show", "Ana").stderr
+    page = words(admin.post("/people/2/pin"))
+    assert "can get in" in page and "Looks like another" in page
+    gate("erase", "Eva", "--yes")
+    assert lack not in gate("show", "Ana").stderr and "can get in" in admin.read("/people/1")
+    gate.configure('[recognition]\nrecogniser = "sparse"')
+    assert lack in gate("show", "Ana").stderr
+
+
+def test_the_page_says_when_every_photo_has_the_mouth_covered(gate, pack, orl):
+    admin = ConsoleClient(gate.use(pack)).signed_in()
     (bare,) = FaceFinder(Pack.open(pack)).in_photo(scene((portrait(orl, 1), 320, 240, 150)))
     with open_site(gate.state) as site:
         person = store_crops(site, [replace(bare, image=with_mask(bare, default_rng(1)))])
         assert "can't enter by face alone" in admin.read("/people/1")
+        assert "with the mouth covered" in gate("show", "1").stderr
         page = words(admin.post("/people/1/pin"))
         assert "can get in" in page and "with the mouth covered" in page
         site.store.faces.add(person.id, StoredFace(pack_face(bare), site.now(), "bare"))

@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 from gate.operations.enrolment.refusals import EnrolmentError
+from gate.operations.people.changes import change_person
 from gate.operations.people.finding import PersonError
 from gate.operations.residents import approval, own_face
 from tests.conftest import Gate
@@ -97,6 +98,15 @@ def test_only_the_manager_learns_that_a_face_is_a_neighbours(place, pack, sent):
     with pytest.raises(EnrolmentError, match="already enrolled as someone else: Ana"):
         approval.approve(place.site, pack, bo.id, batch_of(place, bo))
     assert approval.approve(place.site, pack, bo.id, batch_of(place, bo), twin=True).photos == 2
+    page = place.phone(ana).read()
+    assert "only together with a PIN or fob" in page and "Opens the gate." not in page
+
+
+def test_a_face_is_not_said_to_open_alone_for_someone_who_needs_two_factors(place, pack, sent):
+    sent(phone := place.phone(ana := place.add("Ana").person), 1)
+    approval.approve(place.site, pack, ana.id, batch_of(place, ana))
+    change_person(place.site, ana.id, two_factors=True)
+    assert "only together with a PIN or fob" in phone.read()
 
 
 @pytest.mark.parametrize("numbers", [(), range(1, 7)])

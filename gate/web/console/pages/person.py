@@ -5,7 +5,8 @@ from flask.typing import ResponseReturnValue
 
 from gate.access.rules import Refusal, has_ended, judge
 from gate.errors import GateError, Remedy
-from gate.operations.enrolment.photos import has_only_covered_photos, photos_of
+from gate.operations.enrolment.photos import photos_of
+from gate.operations.enrolment.weak_faces import why_face_is_weak
 from gate.operations.log.queries import newest_events
 from gate.operations.logins.roles import Action
 from gate.operations.people import privacy
@@ -19,6 +20,7 @@ from gate.values.events import EventFilter
 from gate.values.people import Factor, Person, folded
 from gate.web.application import site
 from gate.web.console.answers import download, go, posted, showing_refusal, tell, typed
+from gate.web.enrolling import models
 from gate.web.permissions import needs
 from gate.web.wording import moment
 
@@ -33,16 +35,10 @@ def show(person_id: int) -> str:
     person, now = current(site(), person_id), site().now()
     details = describe(site(), person)
     host = details["host"] and current(site(), details["host"]["id"])
-    covered = has_only_covered_photos(site(), person)
-    kept_out = hindrance(site(), person) or _kept_out_for_now(person, host)
-    if covered and not kept_out and all(held["revoked"] for held in details["credentials"]):
-        kept_out = GateError(
-            f"{person.name} can't enter by face alone, and has no PIN or card.",
-            Remedy("Add photos", "photos add", person.id),
-        )
+    kept_out = hindrance(site(), person, models()) or _kept_out_for_now(person, host)
     return render_template(
         "person.html",
-        covered=covered,
+        weak_face=why_face_is_weak(site(), person, models()),
         person=details,
         guests=[guest for guest in guests_of(site(), person) if not has_ended(guest, now)],
         suspended=person.suspended,

@@ -4,8 +4,11 @@ from flask import Blueprint, Response, make_response, render_template, request
 
 from gate.access.rules import Refusal, standing
 from gate.operations.enrolment.photos import photos_of
+from gate.operations.enrolment.weak_faces import why_face_is_weak
+from gate.operations.people.directory import needs_two_factors
 from gate.operations.residents import own_access, own_face
 from gate.web.application import LARGEST_ID, site
+from gate.web.enrolling import models
 from gate.web.residents.admission import phone_secret, remember_phone, resident
 from gate.web.residents.pages.passes import OCCASIONS
 
@@ -25,6 +28,8 @@ def show() -> Response:
         occasions=OCCASIONS if own_access.may_host(site(), person) and not not_started else {},
         guests=own_access.present_guests(site(), person),
         photos=photos_of(site(), person),
+        face_needs_more=needs_two_factors(site(), person)
+        or why_face_is_weak(site(), person, models()),
         agreed=own_face.has_agreed(person),
         asked=own_face.face_request(site(), person),
         has_pin=own_access.has_pin(site(), person),
