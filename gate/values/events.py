@@ -6,6 +6,18 @@ from enum import StrEnum
 
 from gate.values.people import new_uid
 
+_METHODS = {
+    "pin": "PIN",
+    "qr": "QR pass",
+    "exit": "exit button",
+    "command": "by hand",
+    "fire": "fire alarm",
+}
+
+
+def method_words(code: str | None) -> str:
+    return " + ".join(_METHODS.get(part, part) for part in (code or "").split("+") if part)
+
 
 class Outcome(StrEnum):
     GRANTED = "granted"

@@ -7,6 +7,7 @@ from typing import Any
 
 from flask import g
 
+from gate.values.events import method_words
 from gate.web.application import site
 
 # Old events, and faults that are also printed in a terminal, can name a command.
@@ -17,13 +18,6 @@ _COMMAND = re.compile(
 )
 _NO_DAEMON = re.compile(r"No daemon is running on .*?: the gate's service has to be started")
 _ID_OR_SETTING = re.compile(r" \(id \d+\)|(?<=\()id \d+, | \(`\w+`\)")
-_METHODS = {
-    "pin": "PIN",
-    "qr": "QR pass",
-    "exit": "exit button",
-    "command": "by hand",
-    "fire": "fire alarm",
-}
 
 
 def without_commands(text: str) -> str:
@@ -84,10 +78,6 @@ def actor(logged: str | None) -> str:
     return re.sub(r" at the console| \(via [^()]*\)$", "", logged or "")
 
 
-def method(code: str | None) -> str:
-    return " + ".join(_METHODS.get(part, part) for part in (code or "").split("+") if part)
-
-
 def initials(name: str) -> str:
     letters = [word[0] for word in name.split() if word[0].isalnum()]
     return "".join(letters[:1] + letters[1:][-1:]).upper()
@@ -107,7 +97,7 @@ FILTERS: dict[str, Callable[..., Any]] = {
         last_moment,
         dated,
         actor,
-        method,
+        method_words,
         initials,
         counted,
     )

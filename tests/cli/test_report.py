@@ -18,3 +18,13 @@ def test_the_report_and_the_alarms_at_a_terminal(gate):
     assert (month["entries"], month["step"], len(month["traffic"])) == (1, "day", 31)
     assert [row["code"] for row in gate.rows("alarms", "--acknowledge")] == ["forced"]
     assert gate.rows("alarms") == []
+
+
+def test_ways_in_are_words_at_a_terminal_and_codes_in_json(gate):
+    with open_site(gate.state) as site:
+        for method in ("face+pin", "qr", "command"):
+            site.append(Event(site.now(), site.gate, Outcome.GRANTED, "allowed", "In", method))
+    for command in ("report", "summary"):
+        text = gate(command).stdout
+        assert all(f"1  {words}\n" in text for words in ("face + PIN", "QR pass", "by hand"))
+        assert gate.rows(command)[0]["methods"] == {"face+pin": 1, "qr": 1, "command": 1}

@@ -180,6 +180,9 @@ def _for_screen(row: dict[str, Any], here: str) -> dict[str, Any]:
 
 
 def _summary_lines(row: dict[str, Any]) -> Iterator[str]:
+    from gate.values.events import method_words
+
+    row = row | {"methods": {method_words(code): n for code, n in row["methods"].items()}}
     yield (
         "{day}. Entries: {entries}. Exits: {exits}. Different people: {people}. Refusals: {denied}."
     ).format_map(row)

@@ -76,6 +76,7 @@ def alarms(
 
 def _lines(site: "Site", made: "PeriodReport") -> Iterator[str]:
     from gate.operations.log.report_downtime import spoken_length
+    from gate.values.events import method_words
 
     whole = made.whole
     yield f"{made.gate or 'Gate report'}: {site.spoken(whole.start)} to {site.spoken(whole.end)}"
@@ -91,7 +92,10 @@ def _lines(site: "Site", made: "PeriodReport") -> Iterator[str]:
         for each in made.often_refused
     ]
     for title, counts in (
-        ("Let in by", whole.by_cause("entries").most_common()),
+        (
+            "Let in by",
+            [(method_words(code), n) for code, n in whole.by_cause("entries").most_common()],
+        ),
         ("Refusals by cause", whole.by_cause("denied").most_common()),
         ("Often refused", often),
         ("Alarms", whole.by_cause("alarm").most_common()),
