@@ -23,7 +23,7 @@ from gate.estate.membership import (
 from gate.estate.messages import BadMessageError
 from gate.mqtt.home_assistant import HomeAssistant
 from gate.mqtt.remote_open import open_remotely
-from gate.site.link_status import CONNECTING, LinkStatus, keep_status
+from gate.site.link_status import LINK_STATUS, LinkStatus
 from gate.site.site import Site, open_site
 from gate.store.errors import StoreError
 from gate.store.files import DATABASE_FILE
@@ -66,7 +66,7 @@ class Link:
         root = f"{settings.prefix}/{device}"
         if self._last_event is None:
             with suppress(StoreError):
-                keep_status(store, LinkStatus(fault=CONNECTING))
+                store.notes.remove(LINK_STATUS)
             self._last_event = store.events.last_id()
         with closing(connect(site, membership, device, f"{root}/availability")) as broker:
             link_log.connected_s = time.monotonic()

@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from gate.estate.reasons import LinkEvent
 from gate.mqtt.remote_open import REMOTE_ACTOR, RemoteRefusal
-from gate.site.link_status import CONNECTING, SILENT_S, LinkStatus, OtherGate, keep_status
+from gate.site.link_status import CONNECTING, LINK_STATUS, SILENT_S, LinkStatus, OtherGate
 from gate.site.site import Site
 from gate.store.errors import StoreError
 from gate.values.events import Outcome
@@ -30,7 +30,6 @@ class LinkLog:
         self._say = say
         self._fault: str | None = CONNECTING
         self._alarmed = False
-        self._kept: LinkStatus | None = None
         self._kept_s = self._minute_s = float("-inf")
         self._raised: set[tuple[str, LinkEvent]] = set()
         self._unwritten = deque[tuple[Outcome, Reason, dict[str, str]]](maxlen=_UNWRITTEN)
@@ -59,11 +58,11 @@ class LinkLog:
             elif waited and peer.joined:
                 self._track(site, peer, LinkEvent.GATE_SILENT, True)
         self._write(site)
-        if status != self._kept and time.monotonic() - self._kept_s > _STATUS_EVERY_S:
-            self._kept_s = time.monotonic()
-            with suppress(StoreError):
-                keep_status(site.store, status)
-                self._kept = status
+        with suppress(StoreError):
+            due = time.monotonic() - self._kept_s > _STATUS_EVERY_S
+            if due and status != site.store.notes.get(LINK_STATUS):
+                self._kept_s = time.monotonic()
+                site.store.notes.set(LINK_STATUS, status)
 
     def refused(self, site: Site, why: str) -> None:
         self._log(site, Outcome.ALARM, LinkEvent.MESSAGE_REFUSED, detail=why)

@@ -5,7 +5,6 @@ from pydantic import BaseModel
 from gate.site.locks import link_is_running
 from gate.site.site import Site
 from gate.store.notes import Note
-from gate.store.store import Store
 
 SILENT_S = 45.0
 """A gate that has not been heard for this long is taken to be away."""
@@ -51,7 +50,7 @@ class LinkStatus(BaseModel):
         return self.fault or " ".join(troubles) or None
 
 
-_STATUS = Note[LinkStatus]("estate_status", LinkStatus(fault=CONNECTING))
+LINK_STATUS = Note[LinkStatus]("estate_status", LinkStatus(fault=CONNECTING))
 
 
 def link_status(site: Site) -> LinkStatus | None:
@@ -63,8 +62,4 @@ def link_status(site: Site) -> LinkStatus | None:
             fault="The link isn't running. Start it with `sudo systemctl start gate-estate`, "
             "or with `gate estate run`."
         )
-    return site.store.notes.get(_STATUS)
-
-
-def keep_status(store: Store, status: LinkStatus) -> None:
-    store.notes.set(_STATUS, status)
+    return site.store.notes.get(LINK_STATUS)

@@ -14,6 +14,8 @@ from gate.operations.people.changes import add_person, change_person
 from gate.operations.people.finding import was_erased
 from gate.operations.people.privacy import erase, forget_face
 from gate.operations.people.typed import person_fields
+from gate.site.link_status import CONNECTING
+from gate.site.locks import link_lock
 from gate.store.versions import Versions
 from gate.values.people import Factor, Person
 from gate.values.schedules import windows_text
@@ -219,3 +221,22 @@ def test_someone_added_anew_on_a_spare_before_it_connects_waits_for_a_managers_c
     assert opening(main.site, "0:11")
     revoke_card(main.site, 11)
     assert all(card.revoked for card in main.store.credentials.matching(Factor.CARD, "11"))
+
+
+def test_a_restore_brings_back_no_word_of_how_the_link_was_doing(estate):
+    main = estate.main
+    estate.follower("garage")
+    until(lambda: main.status().peers[0].in_step)
+    spare = estate.lose_main(main.back_up())
+    with link_lock(spare.state):
+        (row,) = spare.gate.rows("estate", "status", status=1)
+    assert (row["fault"], row["peers"][0]["answering"]) == (CONNECTING, False)
+
+
+def test_a_link_that_runs_through_a_restore_says_again_how_it_is_doing(estate):
+    main = estate.main
+    backup = main.back_up()
+    main.connect()
+    until(lambda: main.status().fault is None)
+    main.restore(backup)
+    until(lambda: main.status().fault is None)

@@ -10,7 +10,7 @@ NOT_SENDING = (
     "or with `gate alerts run`."
 )
 
-_TROUBLES = Note[list[str]]("alert_troubles", [])
+ALERT_TROUBLES = Note[list[str]]("alert_troubles", [])
 
 
 def alerts_trouble(site: Site) -> str | None:
@@ -19,9 +19,9 @@ def alerts_trouble(site: Site) -> str | None:
         return None
     if not alerts_are_running(site.state):
         return NOT_SENDING
-    return " ".join(site.store.notes.get(_TROUBLES)) or None
+    return " ".join(site.store.notes.get(ALERT_TROUBLES)) or None
 
 
 def keep_troubles(site: Site, troubles: list[str]) -> None:
-    if troubles != site.store.notes.get(_TROUBLES):
-        site.store.notes.set(_TROUBLES, troubles)
+    if troubles != site.store.notes.get(ALERT_TROUBLES):
+        site.store.notes.set(ALERT_TROUBLES, troubles)

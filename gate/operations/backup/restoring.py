@@ -13,11 +13,13 @@ from gate.access.clock import TOLERANCE_S, first_time, vouched
 from gate.config.settings import SETTINGS_FILE
 from gate.errors import GateError
 from gate.files import replacing
+from gate.operations.alerts.status import ALERT_TROUBLES
 from gate.operations.backup.copies import KEPT_PREFIX, STAGING, remove_copies, staging_lock
 from gate.operations.backup.revocations import Revocations, is_same_gate
 from gate.operations.backup.saving import LAST_BACKUP, SMALL_FILES, BackupChange, small_files
 from gate.operations.control import ControlError, NotRunningError, ask
 from gate.operations.residents.upkeep import keep_only_what_stands
+from gate.site.link_status import LINK_STATUS
 from gate.site.machine_clock import machine_clock
 from gate.site.site import Site, open_site
 from gate.store.backup import Backup, BackupError, FileKey, Summary, check_is_backup, write_backup
@@ -73,6 +75,9 @@ def restore(state: Path, backup: Backup, clock: Clock = machine_clock) -> Restor
         if old_file and not holds_erased:
             result.kept = _keep(site, state, old_file, backup)
         with site.store.write(urgent=True):
+            # They tell of programs as they ran when the backup was made.
+            site.store.notes.remove(LINK_STATUS)
+            site.store.notes.remove(ALERT_TROUBLES)
             site.store.notes.set(LAST_BACKUP, backup.summary.made.timestamp())
             made = f"made {site.spoken(backup.summary.made)}"
             site.log_change(BackupChange.BACKUP_RESTORED, detail=made)
