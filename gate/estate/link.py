@@ -1,5 +1,6 @@
 """The link to the broker: a process of its own, so that nothing here can hold up the door."""
 
+import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -36,15 +37,15 @@ _RETRY_S = 1.0
 
 
 class Link:
-    def __init__(self, state: Path, say: Callable[[str], None]) -> None:
-        self._state = state
+    def __init__(self, state: Path, say: Callable[[str], None], stopping: threading.Event) -> None:
+        self._state, self._stopping = state, stopping
         self._link_log = LinkLog(say)
         self._asker = ThreadPoolExecutor(1)
         self._last_event: int | None = None
 
     def run(self) -> None:
-        """Until MQTT is switched off. Each fault or change of settings starts it afresh."""
-        while True:
+        """Until it is stopped or MQTT is off. A fault or a change of settings starts it afresh."""
+        while not self._stopping.is_set():
             with ExitStack() as stack:
                 site = None
                 try:
@@ -56,7 +57,7 @@ class Link:
                     self._serve(site, membership, files)
                 except GateError as error:
                     self._link_log.status(site, LinkStatus(fault=str(error)))
-                    time.sleep(_RETRY_S)
+                    self._stopping.wait(_RETRY_S)
 
     def _serve(
         self, site: Site, membership: MainMembership | FollowerMembership | None, files: object
@@ -80,7 +81,7 @@ class Link:
             elif membership:
                 role = Follower(site, broker, membership, settings.prefix)
             seen = None
-            while True:
+            while not self._stopping.is_set():
                 messages = broker.listen(0 if role and role.busy else _POLL_S)
                 if self._files() != files:
                     return

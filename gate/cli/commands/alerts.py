@@ -1,13 +1,11 @@
 """gate alerts: telling people when something is wrong."""
 
-import signal
-import threading
-
 import typer
 
 from gate.cli.options import STATE, State
 from gate.cli.output import report, say, warn
 from gate.cli.program import Json
+from gate.cli.stopping import stop_flag
 from gate.errors import GateError
 
 app = typer.Typer()
@@ -58,10 +56,7 @@ def run(state: State = STATE) -> None:
     if settings.alerts.on:
         from gate.alerts.service import AlertService
 
-        stopping = threading.Event()
-        for stop in (signal.SIGTERM, signal.SIGINT):
-            # The interrupted thread may hold the event's own lock.
-            signal.signal(stop, lambda *_: threading.Thread(target=stopping.set).start())
+        stopping = stop_flag()
         with alerts_lock(state):
             say("Sending alerts.")
             AlertService(state, settings, warn).run(stopping)

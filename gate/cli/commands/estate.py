@@ -1,8 +1,6 @@
 """gate estate: the broker, and several gates run as one."""
 
-import signal
 import sys
-import threading
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -10,6 +8,7 @@ import typer
 from gate.cli.options import STATE, State
 from gate.cli.output import confirm, report, say, warn
 from gate.cli.program import Json, Yes
+from gate.cli.stopping import stop_flag
 
 if TYPE_CHECKING:
     from gate.site.link_status import OtherGate
@@ -179,22 +178,11 @@ def run(state: State = STATE) -> None:
     if on:
         from gate.estate.link import Link
 
-        stopping = threading.Event()
-
-        def stop(*_: object) -> None:
-            stopping.set()
-            sys.exit()
-
-        for number in (signal.SIGTERM, signal.SIGINT):
-            signal.signal(number, stop)
-        try:
-            with link_lock(state):
-                Link(state, warn).run()
-        except Exception:
-            # pydantic makes an error of its own of an exit that begins inside it.
-            if stopping.is_set():
-                return
-            raise
+        stopping = stop_flag()
+        with link_lock(state):
+            Link(state, warn, stopping).run()
+        if stopping.is_set():
+            return
     say(_OFF)
 
 
