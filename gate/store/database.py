@@ -37,6 +37,10 @@ def moment(time_s: float | None) -> datetime | None:
     return None if time_s is None else datetime.fromtimestamp(time_s, UTC)
 
 
+def _insert(table: str, row: Mapping[str, object]) -> str:
+    return f"INSERT INTO {table} ({', '.join(row)}) VALUES ({', '.join('?' * len(row))})"
+
+
 class Database:
     def __init__(self, path: Path, patience_s: float) -> None:
         self.path = path
@@ -81,16 +85,12 @@ class Database:
         return rows[0][0] if rows else None
 
     def insert(self, table: str, row: Mapping[str, object]) -> int:
-        marks = ", ".join("?" * len(row))
-        sql = f"INSERT INTO {table} ({', '.join(row)}) VALUES ({marks}) RETURNING rowid"
-        return int(self.value(sql, tuple(row.values())))
+        return int(self.value(f"{_insert(table, row)} RETURNING rowid", tuple(row.values())))
 
     def insert_all(self, table: str, rows: Sequence[Mapping[str, object]]) -> None:
         """Rows with the same keys in the same order."""
         if rows:
-            marks = ", ".join("?" * len(rows[0]))
-            sql = f"INSERT INTO {table} ({', '.join(rows[0])}) VALUES ({marks})"
-            self.run_each(sql, [tuple(row.values()) for row in rows])
+            self.run_each(_insert(table, rows[0]), [tuple(row.values()) for row in rows])
 
     def run_each(self, sql: str, parameters: Sequence[Parameters]) -> None:
         try:

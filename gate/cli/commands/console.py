@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from gate.cli.options import MODELS, STATE, Models, State
+from gate.cli.options import MODELS, STATE, Models, Port, State
 from gate.cli.output import report, say, table
 from gate.cli.program import Json
 from gate.cli.secret import ask_secret
@@ -16,10 +16,7 @@ PANEL = "Setting up"
 
 @app.command(rich_help_panel="Records")
 def console(
-    port: Annotated[
-        int | None,
-        typer.Option(min=0, max=65535, metavar="N", help="In place of gate.toml's; 0 is any."),
-    ] = None,
+    port: Port = None,
     as_json: Json = False,
     state: State = STATE,
     models: Models = MODELS,

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from gate.cli.options import MODELS, STATE, Models, State
+from gate.cli.options import MODELS, STATE, Models, Port, State
 from gate.cli.output import emit, report, say, table, warn
 from gate.cli.people_options import Who, minutes
 from gate.cli.program import Json
@@ -149,10 +149,7 @@ def disable(as_json: Json = False, state: State = STATE) -> None:
 
 @residents.command()
 def run(
-    port: Annotated[
-        int | None,
-        typer.Option(min=0, max=65535, metavar="N", help="In place of gate.toml's; 0 is any."),
-    ] = None,
+    port: Port = None,
     as_json: Json = False,
     state: State = STATE,
     models: Models = MODELS,
