@@ -42,13 +42,15 @@ _START_OF_SCAN = b"\xff\xda"
 _MOST_MEGAPIXELS_IN_PYTHON = 2
 _MOST_TIMES_AS_LONG = 20
 _MOST_PIXELS_KEPT = 13e6
+_MOST_PIXELS_IN_GIF_CLIP = 9e6
 _STRIP_PIXELS = 500_000
 _GROUND = (128, 128, 128)
 
 # Each thread would keep memory of its own.
 pi_heif.register_heif_opener(decode_threads=1)
-# The limits above take its place.
-PIL.Image.MAX_IMAGE_PIXELS = None
+# Pillow refuses twice this. Merely opening a GIF can fill a picture of the size that it claims.
+PIL.Image.MAX_IMAGE_PIXELS = MOST_MEGAPIXELS["JPEG"] * 1_000_000 // 2
+warnings.filterwarnings("ignore", category=PIL.Image.DecompressionBombWarning)
 # They are about metadata, which nobody here needs.
 warnings.filterwarnings("ignore", category=UserWarning, module="PIL")
 
@@ -92,10 +94,21 @@ def read_photo(source: Path | bytes, least_px: int | None = None) -> Image:
             return _decoded(photo, least_px)
     except PermissionError:
         raise PhotoError(source, Unreadable.NO_ACCESS) from None
+    except PIL.Image.DecompressionBombError:
+        detail = f"over {MOST_MEGAPIXELS['JPEG']} megapixels"
+        raise PhotoError(source, Unreadable.TOO_LARGE, detail) from None
     except PIL.UnidentifiedImageError:
         raise PhotoError(source, Unreadable.NOT_A_PICTURE) from None
     except (OSError, ValueError, SyntaxError, EOFError, RuntimeError):
         raise PhotoError(source, Unreadable.TRUNCATED) from None
+
+
+def is_large_gif(path: Path) -> bool:
+    """As a clip it would take five times the memory that its first picture does as a photo."""
+    with path.open("rb") as file:
+        header = file.read(10)
+    pixels = int.from_bytes(header[6:8], "little") * int.from_bytes(header[8:], "little")
+    return header.startswith(b"GIF8") and pixels > _MOST_PIXELS_IN_GIF_CLIP
 
 
 def _check_size(source: Path | bytes, photo: ImageFile, file: BinaryIO) -> None:

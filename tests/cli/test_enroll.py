@@ -114,6 +114,14 @@ def test_a_clip_gives_a_few_spread_frames(gate, photos, orl, tmp_path):
     assert names(gate, *photos(1, 3)) == ["Ana"]
 
 
+@pytest.mark.parametrize(("size", "added"), [((640, 480), 2), ((3600, 2700), 1)])
+def test_a_gif_is_a_clip_unless_it_is_large(gate, orl, tmp_path, size, added):
+    frames = [scene((portrait(orl, 1, number), 320, 240, 130)) for number in (1, 3)]
+    first, second = (PIL.Image.fromarray(cv2.resize(each[..., 1], size)) for each in frames)
+    first.save(tmp_path / "a.gif", save_all=True, append_images=[second], duration=200)
+    assert gate.rows("enroll", "Ana", tmp_path / "a.gif", *CONSENT)[0]["added"] == added
+
+
 def test_folders_are_imported_once_and_a_dry_run_finds_the_same_faults(gate, photos, tmp_path):
     people = {"Ana": photos(1, 1, 3), "Ana again": photos(1, 7), "Empty": [], "李": photos(5, 1, 2)}
     for name, files in people.items():

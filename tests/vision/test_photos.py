@@ -11,6 +11,8 @@ from gate.vision.photos import PhotoError, Unreadable, read_photo
 from tests.scenes import backdrop
 
 BGR = backdrop(320, 240)
+# pytest sets the product's own filter aside.
+pytestmark = pytest.mark.filterwarnings("ignore::PIL.Image.DecompressionBombWarning")
 PHOTO = PIL.Image.fromarray(BGR[..., ::-1])
 GREY = np.asarray(PHOTO.convert("L"))
 T = PIL.Image.Transpose
@@ -123,6 +125,14 @@ def test_a_progressive_jpeg_has_a_lower_limit(tmp_path, subsampling, most):
     huge = whole.replace(struct.pack(">BHH", 8, 240, 320), struct.pack(">BHH", 8, 9000, 12_000), 1)
     with pytest.raises(PhotoError, match=f"progressive JPEG is {most} "):
         read_photo(huge)
+
+
+def test_a_tiny_gif_that_claims_a_huge_picture_is_refused_before_one_is_filled(monkeypatch):
+    size, cleared = struct.pack("<HH", 30_000, 30_000), b"!\xf9\4\x08\0\0\0\0"
+    gif = b"GIF89a" + size + b"\0\0\0" + cleared + b",\0\0\0\0" + size + b"\0\2\2D\1\0;"
+    monkeypatch.setattr("PIL.Image.core.fill", lambda *_: pytest.fail("It was filled."))
+    with pytest.raises(PhotoError, match="too large: over 210 megapixels"):
+        read_photo(gif)
 
 
 def test_a_kind_that_decodes_slowly_has_a_lower_limit():

@@ -116,7 +116,11 @@ class PortraitFinder:
 
     def _from_file(self, file: Path, pick: int | None) -> Sequence[Shot | RefusedPicture]:
         try:
-            if file.suffix.lower() in CLIP_SUFFIXES and file.is_file():
+            if (
+                file.suffix.lower() in CLIP_SUFFIXES
+                and file.is_file()
+                and not photos.is_large_gif(file)
+            ):
                 return self._from_clip(file, pick)
             return [shot_of(str(file), faces_in_file(self._finder, file), pick)]
         except photos.PhotoError as error:
