@@ -2,8 +2,6 @@
 
 import os
 import shutil
-import subprocess
-import sys
 import tempfile
 import threading
 from contextlib import contextmanager
@@ -429,33 +427,3 @@ def test_restores_under_traffic_call_nothing_damaged_and_lose_no_revocation(
     with open_site(state) as site:
         site.store.check()
         assert all(site.store.people.by_uid(uid).suspended for uid in suspended)
-
-
-@pytest.mark.parametrize("killed_in", ["_set_time", "write_backup", "_swap"])
-def test_erasure_reaches_what_a_killed_restore_left(killed_in, original, state):
-    before = set(state.iterdir())
-    script = f"""
-import os, pathlib
-from gate.operations.backup import restoring
-from gate.store import backup
-backup._SCRYPT_COST, step = 16, restoring.{killed_in}
-restoring.{killed_in} = lambda *rest: ({killed_in != "_swap"} and step(*rest), os._exit(9))
-opened = backup.Backup.open(pathlib.Path({str(original.backup.path)!r}), {WORDS!r})
-restoring.restore(pathlib.Path({str(state)!r}), opened)
-"""
-    assert subprocess.run([sys.executable, "-c", script]).returncode == 9
-    assert b"Ana Silva" in (state / "restoring/gate.db").read_bytes()
-    (state / "mine").mkdir()
-    shutil.copy(original.backup.path, state / "mine/any name")
-    with open_site(state) as site:
-        privacy.erase(site, [ANA])
-    assert set(state.rglob("*")) == before | {state / "mine"}
-
-
-def test_a_restore_keeps_no_copy_of_someone_whom_the_backup_has_erased(original, state, tmp_path):
-    spare = shutil.copytree(state, tmp_path / "spare")
-    assert restore(spare, original.backup).kept
-    with open_site(state) as site:
-        privacy.erase(site, [ANA])
-        assert restore(spare, backed_up(site, tmp_path / "later.backup")).kept is None
-    assert not list(spare.glob("*.backup"))

@@ -12,6 +12,8 @@ import pytest
 from gate.access.rules import Refusal, standing
 from gate.entry.doorkeeper import Doorkeeper, record
 from gate.operations.backup.copies import download_folder
+from gate.operations.backup.restoring import restore
+from gate.operations.backup.saving import back_up
 from gate.operations.credentials.issuing import give_card, issue_pin
 from gate.operations.credentials.passes import issue_pass
 from gate.operations.log.housekeeping import housekeep
@@ -21,6 +23,7 @@ from gate.operations.people.finding import was_erased
 from gate.operations.people.guests import Occasion, add_guest
 from gate.operations.people.privacy import UnfinishedError, erase, export_person, forget_face
 from gate.operations.roster.records import read_records, write_record
+from gate.store.backup import Backup
 from gate.store.errors import UnwritableError
 from gate.store.mail import Mail, MailQueue
 from gate.store.resident_keys import PageKey
@@ -239,6 +242,48 @@ def test_erasure_reaches_an_export_that_a_killed_page_left(site, destroy):
     export_person(site, ana.id, left / "ana.zip")
     destroy(site, [ana.id])
     assert not left.exists()
+
+
+@pytest.fixture
+def backed_up(site, tmp_path, monkeypatch):
+    """Ana is enrolled. It makes a backup of that name, and opens it."""
+    monkeypatch.setattr("gate.store.backup._SCRYPT_COST", 16)
+    add_person(site, Person("Ana Silva"))
+
+    def make(name):
+        back_up(site, tmp_path / name, "four random words")
+        return Backup.open(tmp_path / name, "four random words")
+
+    return make
+
+
+@pytest.mark.parametrize("killed_in", ["_set_time", "write_backup", "_swap"])
+def test_erasure_reaches_what_a_killed_restore_left(site, backed_up, killed_in):
+    backup, state = backed_up("gate.backup"), site.state
+    before = set(state.iterdir())
+    script = f"""
+import os, pathlib
+from gate.operations.backup import restoring
+from gate.store import backup
+backup._SCRYPT_COST, step = 16, restoring.{killed_in}
+restoring.{killed_in} = lambda *rest: ({killed_in != "_swap"} and step(*rest), os._exit(9))
+opened = backup.Backup.open(pathlib.Path({str(backup.path)!r}), {backup.passphrase!r})
+restoring.restore(pathlib.Path({str(state)!r}), opened)
+"""
+    assert subprocess.run([sys.executable, "-c", script]).returncode == 9
+    assert b"Ana Silva" in (state / "restoring/gate.db").read_bytes()
+    (state / "mine").mkdir()
+    shutil.copy(backup.path, state / "mine/any name")
+    erase(site, [1])
+    assert set(state.rglob("*")) == before | {state / "mine"}
+
+
+def test_a_restore_keeps_no_copy_of_someone_whom_the_backup_has_erased(site, backed_up, tmp_path):
+    backup, spare = backed_up("gate.backup"), shutil.copytree(site.state, tmp_path / "spare")
+    assert restore(spare, backup, site.clock).kept
+    erase(site, [1])
+    assert restore(spare, backed_up("later.backup"), site.clock).kept is None
+    assert not list(spare.glob("*.backup"))
 
 
 def test_an_erasure_spoils_nobody_elses_download(site):
