@@ -8,12 +8,11 @@ from typing import Any, NamedTuple
 import cv2
 import numpy as np
 
-from gate.hardware.readers.camera_codes import PassScanner, hide_codes
+from gate.hardware.readers.camera_codes import jpeg_without_passes
 from gate.operations.control import ask
-from gate.values.faces import Box, Face, Frame, Image, Pose
+from gate.values.faces import Box, Face, Frame, Pose
 
 _SOCKET_QUALITY = 95
-_MOST_PAINTINGS = 3
 
 
 class Sight(NamedTuple):
@@ -22,20 +21,14 @@ class Sight(NamedTuple):
     """None while the daemon isn't looking for faces."""
 
 
-def jpeg_without_passes(image: Image, quality: int) -> bytes:
-    """Shrinking or compressing can bring out a code that `hide_codes` didn't find in the frame."""
-    for _ in range(_MOST_PAINTINGS):
-        jpeg = _encoded(image, ".jpg", cv2.IMWRITE_JPEG_QUALITY, quality)
-        if not PassScanner().see(Frame(served := _decoded(jpeg), 0)):
-            return jpeg
-        image = hide_codes(served)
-    return _encoded(np.zeros_like(image), ".jpg")
-
-
 def pack_sight(sight: Sight, *, exact: bool) -> dict[str, Any]:
     """The answer to the socket's `frame` command."""
     image = sight.frame.image
-    picture = _encoded(image, ".bmp") if exact else jpeg_without_passes(image, _SOCKET_QUALITY)
+    picture = (
+        cv2.imencode(".bmp", image)[1].tobytes()
+        if exact
+        else jpeg_without_passes(image, _SOCKET_QUALITY)
+    )
     faces = [
         {
             "box": [float(value) for value in face.box],
@@ -54,7 +47,8 @@ def pack_sight(sight: Sight, *, exact: bool) -> dict[str, Any]:
 def newest_sight(state: Path, after_s: float | None = None, *, exact: bool = False) -> Sight:
     """The newest frame later than `after_s`, with its faces. `exact` spares it JPEG's losses."""
     answer = ask(state, "frame", after_s=after_s, exact=exact)
-    image = _decoded(base64.b64decode(answer["picture"]))
+    encoded = np.frombuffer(base64.b64decode(answer["picture"]), np.uint8)
+    image = np.asarray(cv2.imdecode(encoded, cv2.IMREAD_COLOR), np.uint8)
     faces = [
         Face(
             image,
@@ -74,11 +68,3 @@ def live_sights(state: Path, seconds: float) -> Iterator[Sight]:
     while sight.frame.time_s <= end_s:
         yield sight
         sight = newest_sight(state, sight.frame.time_s, exact=True)
-
-
-def _encoded(image: Image, suffix: str, *options: int) -> bytes:
-    return cv2.imencode(suffix, image, options)[1].tobytes()
-
-
-def _decoded(picture: bytes) -> Image:
-    return np.asarray(cv2.imdecode(np.frombuffer(picture, np.uint8), cv2.IMREAD_COLOR), np.uint8)

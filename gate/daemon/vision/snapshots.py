@@ -2,7 +2,7 @@
 
 import cv2
 
-from gate.hardware.readers.camera_codes import hide_codes
+from gate.hardware.readers.camera_codes import hide_codes, jpeg_without_passes
 from gate.values.faces import Image
 
 _LONGEST_PX = 640
@@ -12,4 +12,4 @@ _QUALITY = 70
 def snapshot_jpeg(image: Image) -> bytes:
     scale = min(1.0, _LONGEST_PX / max(image.shape[:2]))
     small = cv2.resize(hide_codes(image), None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
-    return cv2.imencode(".jpg", small, [cv2.IMWRITE_JPEG_QUALITY, _QUALITY])[1].tobytes()
+    return jpeg_without_passes(small, _QUALITY)

@@ -26,6 +26,7 @@ _SEARCHES = ((1, 0), (1, 4), (2, 0), (2, 2), (2, 6))
 _COVER = 1.4
 _GREY = (128, 128, 128)
 _MOST_MARKS = 200
+_MOST_PAINTINGS = 3
 
 
 class PassScanner:
@@ -74,6 +75,17 @@ def hide_codes(image: Image) -> Image:
             x, y = np.add(one.middle, other.middle) / 2
             cv2.circle(hidden, (round(x), round(y)), round(3 * side), _GREY, cv2.FILLED)
     return hidden
+
+
+def jpeg_without_passes(image: MatLike, quality: int) -> bytes:
+    """Shrinking or compressing can bring out a code that `hide_codes` didn't find in the frame."""
+    for _ in range(_MOST_PAINTINGS):
+        jpeg = cv2.imencode(".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, quality])[1]
+        served = np.asarray(cv2.imdecode(jpeg, cv2.IMREAD_COLOR), np.uint8)
+        if not any(map(is_pass, _read(served))):
+            return jpeg.tobytes()
+        image = hide_codes(served)
+    return cv2.imencode(".jpg", np.zeros_like(image))[1].tobytes()
 
 
 def _read(image: Image) -> Iterator[str]:

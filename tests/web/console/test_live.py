@@ -6,6 +6,8 @@ import cv2
 import numpy as np
 import pytest
 
+from gate.daemon.vision.snapshots import snapshot_jpeg
+from gate.hardware.readers import camera_codes
 from gate.hardware.readers.camera_codes import PassScanner, hide_codes
 from gate.operations import live_view
 from gate.values.faces import Frame
@@ -51,6 +53,11 @@ def test_a_code_that_was_missed_is_painted_out_and_the_rest_is_kept(watch):
     assert np.abs(image[:, :380] - SHOWN[:, :380].astype(int)).mean() < 10
 
 
+def test_a_snapshot_is_checked_as_it_is_kept():
+    frame = filmed(with_phone(picture_of(CODE), 50, (419, 132), 40, blur=1.1), 3381)
+    assert not read(decoded(snapshot_jpeg(frame)))
+
+
 def test_a_picture_whose_code_cannot_be_painted_out_is_blank(monkeypatch):
-    monkeypatch.setattr(live_view, "hide_codes", lambda image: image)
-    assert np.ptp(decoded(live_view.jpeg_without_passes(SHOWN, 75))) == 0
+    monkeypatch.setattr(camera_codes, "hide_codes", lambda image: image)
+    assert np.ptp(decoded(camera_codes.jpeg_without_passes(SHOWN, 75))) == 0

@@ -48,8 +48,9 @@ def sight() -> dict[str, Any]:
     # OpenCV is loaded only for those who look.
     import cv2
 
+    from gate.hardware.readers.camera_codes import jpeg_without_passes
     from gate.operations.commissioning.aiming import GOOD_VIEW, advise, annotate
-    from gate.operations.live_view import jpeg_without_passes, newest_sight
+    from gate.operations.live_view import newest_sight
 
     try:
         seen, zone = newest_sight(site().state), site().settings.zone
