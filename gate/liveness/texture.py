@@ -24,9 +24,9 @@ _LEAST_COLOUR = 1.0
 
 
 class Texture:
-    def __init__(self, pack: Pack, cores: int | None = None) -> None:
+    def __init__(self, pack: Pack) -> None:
         self._near, self._wide = ((pack.network(role), growth) for role, growth in GROWTHS.items())
-        self._helper = HelperThread(cores)
+        self._helper = HelperThread()
 
     def begin(self, face: Face) -> Callable[[], float]:
         """For the log-odds that the face is live. What counts as high depends on the camera."""

@@ -12,9 +12,9 @@ T = TypeVar("T")
 class HelperThread:
     """One for each network, which then never runs twice at once."""
 
-    def __init__(self, cores: int | None = None) -> None:
+    def __init__(self) -> None:
         """With one core there is no thread, and work is done when its result is first wanted."""
-        several = (cores or os.cpu_count() or 1) > 1
+        several = len(os.sched_getaffinity(0)) > 1
         self._thread = ThreadPoolExecutor(1, "network") if several else None
 
     def begin(self, work: Callable[[], T]) -> Callable[[], T]:

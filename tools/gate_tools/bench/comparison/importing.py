@@ -1,9 +1,7 @@
 """A bulk import of phone-sized photos, beside a loop that only detects and embeds."""
 
-import os
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from time import process_time
@@ -23,7 +21,7 @@ from gate_tools.bench.comparison.footage import HEIGHT, WIDTH, fitted
 from gate_tools.bench.comparison.peers import OPENCV, OpenCv
 from gate_tools.bench.comparison.results import Result, Skipped, latency_clock, timed_ms, versus
 from gate_tools.bench.comparison.scenes import noisy
-from gate_tools.bench.comparison.stage import Stage, opencv_threads
+from gate_tools.bench.comparison.stage import Stage, on_cores, opencv_threads
 from gate_tools.bench.population import CONSENT, new_gate
 from gate_tools.evaluate.datasets import people_in
 
@@ -47,7 +45,7 @@ def bulk_import(stage: Stage) -> Iterator[Result]:
         theirs: dict[str, list[float]] = defaultdict(list)
         for turn in progress(range(_ROUNDS), "Imports"):
             state = new_gate(stage.scratch / f"import-{threads}-{turn}", stage.pack)
-            with open_site(state) as site, _cores(threads):
+            with open_site(state) as site, on_cores(threads):
                 began_s, began_cpu_s = clock(), process_time()
                 plan = plan_import(site, read_source(folder), Choices(consent=CONSENT))
                 statuses = Counter(each.action for each in apply_plan(site, plan, stage.models))
@@ -64,17 +62,6 @@ def bulk_import(stage: Stage) -> Iterator[Result]:
 def _loop(peer: OpenCv, photos: list[Path]) -> None:
     for photo in photos:
         peer.embed_photo(photo)
-
-
-@contextmanager
-def _cores(count: int) -> Iterator[None]:
-    """An import takes every core that it is allowed."""
-    allowed = os.sched_getaffinity(0)
-    os.sched_setaffinity(0, sorted(allowed)[:count])
-    try:
-        yield
-    finally:
-        os.sched_setaffinity(0, allowed)
 
 
 def _phone_photos(stage: Stage) -> Path:

@@ -33,7 +33,7 @@ from gate_tools.bench.comparison.results import (
     timed_ms,
     versus,
 )
-from gate_tools.bench.comparison.stage import FEW, MANY, USUAL, Stage, opencv_threads
+from gate_tools.bench.comparison.stage import FEW, MANY, USUAL, Stage, on_cores, opencv_threads
 
 _TARGETS = {OPENCV: 2.0, DLIB: 10.0}
 _TUNED_ALONE, _TUNED_TOGETHER = 2.5, 2.0
@@ -51,9 +51,10 @@ class WholeLook:
     def __init__(self, stage: Stage, people: int, threads: int) -> None:
         with open_site(stage.state(people)) as site:
             self.matcher = open_matcher(site, stage.pack)
-        self._stage, self._helper = stage, HelperThread(threads)
-        self._tracker = Tracker(stage.pack, ZoneSettings())
-        self._texture = Texture(stage.pack, threads) if stage.liveness else None
+        self._stage, self._tracker = stage, Tracker(stage.pack, ZoneSettings())
+        with on_cores(threads):
+            self._helper = HelperThread()
+            self._texture = Texture(stage.pack) if stage.liveness else None
 
     def times_ms(self, clip: VisitClip, clock: Clock, *, anew: bool = True) -> list[float]:
         """For each frame but the first, which has nothing earlier to show movement against."""

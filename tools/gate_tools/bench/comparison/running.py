@@ -31,8 +31,8 @@ from gate_tools.bench.comparison.footage import FRAMES_PER_S, VISIT_S, VisitClip
 from gate_tools.bench.comparison.peers import OPENCV, TUNED, Peer
 from gate_tools.bench.comparison.results import Result, Skipped, Spread, timed_ms, versus
 from gate_tools.bench.comparison.scenes import noisy
-from gate_tools.bench.comparison.stage import MANY, USUAL, Stage
-from gate_tools.bench.comparison.watching import peer_times_ms, scenes
+from gate_tools.bench.comparison.stage import MANY, USUAL, Stage, on_cores
+from gate_tools.bench.comparison.watching import scenes
 from gate_tools.bench.population import CONSENT
 from gate_tools.evaluate.liveness.lead_in import after
 
@@ -42,7 +42,7 @@ _MOST_MB = 220
 _IDLE_TARGET, _FOLDER_TARGET = {TUNED: 10.0}, {OPENCV: 10.0}
 _PLAYED_S, _BETWEEN_S = 10, 2
 # The camera opens before the networks have loaded.
-_SETTLING_S, _IDLE_S = 10, 20
+_SETTLING_S, _IDLE_S, _PEERS_IDLE_S = 10, 20, 3
 _PEERS_SHARE = 7
 
 
@@ -96,7 +96,7 @@ def folder(stage: Stage) -> Iterator[Result]:
             cv2.imwrite(str(files[-1]), image)
     words = "run", "--source", frames, "--models", stage.models, "--state", stage.state(USUAL)
     began = os.times()
-    with _run("gate", *words, "--mock-gpio", "--json") as run:
+    with on_cores(1), _run("gate", *words, "--mock-gpio", "--json") as run:
         printed = run.communicate()[0]
     ended = os.times()
     if run.returncode:
@@ -135,9 +135,19 @@ def daemon(stage: Stage) -> Iterator[Result]:
     measure, target = f"Daemon's peak memory, {USUAL:,} people", f"under {_MOST_MB}"
     yield Result(measure, "MB", Spread.of([peak_mb]), target=target, met=peak_mb < _MOST_MB)
     ours = used["frames_cpu_ms"][_SETTLING_S * FRAMES_PER_S :][: _IDLE_S * FRAMES_PER_S - 1]
-    theirs = peer_times_ms(stage, list(scene.empty(2)), 1)
+    empty = list(scene.empty(_PEERS_IDLE_S))
+    theirs = {
+        name: [timed_ms(time.process_time, partial(_wait_and_look, peer, each)) for each in empty]
+        for name, peer in stage.opencv.items()
+    }
     note = f"{np.mean(ours) * FRAMES_PER_S / 10:.1f}% of a core"
     yield from versus("An empty frame, whole daemon", "CPU ms", 1, ours, theirs, _IDLE_TARGET, note)
+
+
+def _wait_and_look(peer: Peer, image: Image) -> None:
+    """At the camera's pace, as the daemon is: waking up costs both of them time."""
+    time.sleep(-time.monotonic() % (1 / FRAMES_PER_S))
+    peer.look(image)
 
 
 def enrolment(stage: Stage) -> Iterator[Result]:

@@ -126,6 +126,17 @@ class Stage(ExitStack):
 
 
 @contextmanager
+def on_cores(count: int) -> Iterator[None]:
+    """What is made or started meanwhile finds a machine of so many cores."""
+    cores = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, sorted(cores)[:count])
+    try:
+        yield
+    finally:
+        os.sched_setaffinity(0, cores)
+
+
+@contextmanager
 def opencv_threads(count: int) -> Iterator[None]:
     """For a peer's turn. Gate keeps OpenCV to one thread, and gives the cores to its networks."""
     cv2.setNumThreads(count)

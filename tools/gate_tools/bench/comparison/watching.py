@@ -24,7 +24,7 @@ from gate_tools.bench.comparison.footage import FRAMES_PER_S, VISIT_S
 from gate_tools.bench.comparison.peers import OPENCV
 from gate_tools.bench.comparison.results import Result, Spread, timed_ms, versus
 from gate_tools.bench.comparison.scenes import Scene, noisy
-from gate_tools.bench.comparison.stage import USUAL, Stage, opencv_threads
+from gate_tools.bench.comparison.stage import USUAL, Stage, on_cores, opencv_threads
 
 VISIT_TARGET, IDLE_TARGET = {OPENCV: 8.0}, {OPENCV: 30.0}
 
@@ -44,7 +44,8 @@ class Watch(ExitStack):
         pack = stage.networks(threads)
         self._site = self.enter_context(open_site(stage.state(USUAL, residents=residents)))
         self._matcher = open_matcher(self._site, pack)
-        self._start = partial(VisitTracker, self._site.settings, pack, self._matcher, Recording())
+        start = partial(VisitTracker, self._site.settings, pack, self._matcher, Recording())
+        self._start = on_cores(threads)(start)
         self.visit_tracker = self._start()
         self.visits: list[Visit] = []
         self._time_s = 0.0

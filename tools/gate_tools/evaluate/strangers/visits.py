@@ -62,7 +62,7 @@ def _sightings(finder: FaceFinder, clip: Clip) -> Iterator[Sighting]:
 
 
 def _answer(matcher: Matcher, sightings: list[Sighting], person_id: int) -> Answer:
-    looks = Looks(matcher, HelperThread(cores=1))
+    looks = Looks(matcher, HelperThread())
     for sighting in takewhile(lambda _: not (looks.named or looks.hopeless), sightings):
         looks.offer(*sighting)
     return Answer(looks.match.score, looks.match.person_id == person_id, looks.match.opens)
