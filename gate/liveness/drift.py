@@ -13,8 +13,8 @@ _DOWN, _ACROSS = np.indices(SIZE[::-1], np.float32) / 80
 # Neighbouring rows are alike, so every other one is enough to fit a motion.
 _SOME = np.s_[..., ::2, :]
 _PLANES = np.stack([_ACROSS - 1, _DOWN - 0.75])[_SOME].copy()
-_RIDGE = 1e-3 * np.eye(8)
-_STEADIED = 1 + 1e-2 * _RIDGE
+# A plain or striped view makes some of the fit's rows zero, or alike but for rounding.
+_RIDGE, _STEADIED = 1e-3 * np.eye(8), 1 + 1e-4 * np.eye(8)
 # Two small products give the means of 12 by 9 blocks far sooner than resizing does.
 _COLUMNS, _ROWS = (
     cv2.resize(np.eye(side, dtype=np.float32), (blocks, side), interpolation=cv2.INTER_AREA)
