@@ -9,7 +9,7 @@ from gate.networks.pack import Pack
 from gate.values.faces import Face, Image
 from gate.vision.detection import Detection, Detector, whole
 from gate.vision.geometry import Square, middle
-from gate.vision.landmarks import Fit, Landmarker, box_around, face_of
+from gate.vision.landmarks import Fit, Landmarker, face_of
 
 # Squares whose middles are nearer than this, in sides, hold one face.
 _SAME_FACE_GAP = 0.22
@@ -79,15 +79,7 @@ def distinct(fits: Iterable[Fit]) -> list[Fit]:
         least = _SAME_FACE_GAP if fit.sure else _SLIPPED_GAP
         if fit.found and all(fit.square.gap(other.square) >= least for other in kept):
             kept.append(fit)
-    return [fit for fit in kept if not any(_hides(other, fit) for other in kept)][:_MAX_FACES]
-
-
-def _hides(front: Fit, back: Fit) -> bool:
-    """A face whose middle lay behind a larger one couldn't be seen: its mesh is on that one."""
-    if not (front.sure and front.square.side > back.square.side):
-        return False
-    left, top, width, height = box_around(front.mesh)
-    return left < back.square.x < left + width and top < back.square.y < top + height
+    return kept[:_MAX_FACES]
 
 
 def rivals(faces: Sequence[Face]) -> list[Face]:

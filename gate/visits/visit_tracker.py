@@ -32,6 +32,8 @@ NO_LEAD_IN = "The recording begins with a face, so it was not checked for being 
 _REST_S, _LONG_REST_S = 0.19, 0.32
 # A new track this near a lost one, in sides of its square, takes over its attempt.
 _SAME_PLACE = 0.8
+# Two faces this near would hide each other, so the second is another mesh on the first.
+_SAME_FACE = 0.36
 
 
 class VisitTracker:
@@ -96,7 +98,7 @@ class VisitTracker:
         self._update_decided(tracks, time_s)
         for track in tracks:
             if track.id not in self._decided and (attempt := self._attempt(track, tracks, time_s)):
-                attempt.follow(track, time_s, other_faces=len(tracks) - 1)
+                attempt.follow(track, time_s, other_faces=_companions(track, tracks))
                 visits += self._judge(attempt, time_s)
         self._nearing.note([t for t in tracks if not asks(t.face, self._settings.zone)], time_s)
         return visits
@@ -219,6 +221,10 @@ class VisitTracker:
         self._attempts.remove(attempt)
         if attempt.liveness:
             attempt.liveness.stop_dip()
+
+
+def _companions(track: Track, tracks: list[Track]) -> int:
+    return sum(_gap(track, other) >= _SAME_FACE for other in tracks)
 
 
 def _gap(one: Track, other: Track) -> float:

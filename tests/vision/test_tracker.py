@@ -55,14 +55,6 @@ def test_two_people_crossing_never_share_an_id(tracker, orl):
     assert len(tracks) == 2
 
 
-@pytest.mark.parametrize("width", [70, 85])
-def test_one_face_is_never_taken_for_two(tracker, orl, width):
-    for person in range(1, 41):
-        tracker.follow(Frame(backdrop(), 2 * person))
-        image = scene((portrait(orl, person), 320, 240, width))
-        assert len(tracker.follow(Frame(image, 2 * person + 1))) == 1
-
-
 def test_a_gap_in_the_footage_ends_a_track(tracker, orl):
     image = scene((portrait(orl, 1), 320, 240, 120))
     ids = [tracker.follow(Frame(image, time_s))[0].id for time_s in (0, 0.2, 5)]

@@ -55,8 +55,20 @@ def test_someone_walking_past_is_not_matched(post, face):
 def test_someone_far_away_is_not_matched(post, face):
     assert post.hold(face(1, zoom=0.75), 2).decided() == []
     assert post.looks == 0
-    (seen,) = post.show([face(1, zoom=0.75)]).visit_tracker.faces
-    assert 45 < seen.box.width < 65
+    seen = post.show([face(1, zoom=0.75)]).visit_tracker.faces
+    assert 45 < max(each.box.width for each in seen) < 65
+
+
+def test_a_second_mesh_on_a_face_is_no_companion(pack, orl):
+    images = [scene(orl / f"s{person}/1.pgm", zoom=0.75) for person in (1, 7, 29, 40)]
+    residents = {1: [scene(orl / "s1/1.pgm")]}
+    post = Gatepost(pack, residents, liveness={"enabled": False}, zone={"min_face_px": 48})
+    meshes = []
+    for image in images:
+        meshes.append(len(post.hold(image, 3).visit_tracker.faces))
+        post.hold(EMPTY, 3)
+    assert 2 in meshes
+    assert {visit.other_faces for visit in post.visits} == {0}
 
 
 def test_lingering_through_broken_tracks_opens_only_once(post, face):
