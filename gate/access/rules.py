@@ -76,9 +76,14 @@ def judge(
     if len(shown) < 2:
         if Factor.FACE in shown and weak_face:
             return Waiting.FACE_NOT_ENOUGH
-        if person.two_factors or (host and host.two_factors) or situation.two_factors or not shown:
+        if situation.two_factors or held_to_two_factors(person, host) or not shown:
             return Waiting.SECOND_FACTOR_NEEDED
     return Admission.HELD_OPEN if current is Mode.HOLD_OPEN else Admission.ALLOWED
+
+
+def held_to_two_factors(person: Person, host: Person | None) -> bool:
+    """A guest is, if their host is."""
+    return person.two_factors or bool(host and host.two_factors)
 
 
 def mode(situation: Situation) -> Mode:

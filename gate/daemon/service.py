@@ -16,6 +16,7 @@ from gate.daemon.parts import Parts
 from gate.daemon.reasons import Running
 from gate.daemon.records import Records
 from gate.daemon.run_output import Row, RunOutput
+from gate.daemon.stopping import stop_flag
 from gate.daemon.supervisor import supervise
 from gate.daemon.vision.messages import VisionStart
 from gate.daemon.workers.control_socket import ControlSocket
@@ -191,16 +192,10 @@ def _stop(parts: Parts, workers: Sequence[Worker]) -> None:
 @contextmanager
 def _stopped_by_signals() -> Iterator[threading.Event]:
     """Unhandled, these would end the process with the relay as it was."""
-    stopping = threading.Event()
-
-    def stop(*_: object) -> None:
-        # The interrupted thread may hold the event's own lock.
-        threading.Thread(target=stopping.set).start()
-
     numbers = (signal.SIGTERM, signal.SIGINT, signal.SIGHUP, signal.SIGQUIT)
-    before = {n: signal.signal(n, stop) for n in numbers if signal.getsignal(n) != signal.SIG_IGN}
+    before = {n: was for n in numbers if (was := signal.getsignal(n)) != signal.SIG_IGN}
     try:
-        yield stopping
+        yield stop_flag(before)
     finally:
         for number, handler in before.items():
             signal.signal(number, handler)

@@ -99,6 +99,7 @@ class Evidence:
     @property
     def textures(self) -> list[float]:
         """Each frame's log-odds. It waits for the networks."""
+        # Only the numbers are kept, since a glimpse holds its whole frame.
         self._textures += [glimpse.texture() for glimpse in self._unscored]
         self._unscored = []
         return self._textures

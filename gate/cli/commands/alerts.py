@@ -5,7 +5,7 @@ import typer
 from gate.cli.options import STATE, State
 from gate.cli.output import report, say, warn
 from gate.cli.program import Json
-from gate.cli.stopping import stop_flag
+from gate.daemon.stopping import stop_flag
 from gate.errors import GateError
 
 app = typer.Typer()

@@ -8,7 +8,7 @@ import typer
 from gate.cli.options import STATE, State
 from gate.cli.output import confirm, report, say, warn
 from gate.cli.program import Json, Yes
-from gate.cli.stopping import stop_flag
+from gate.daemon.stopping import stop_flag
 
 if TYPE_CHECKING:
     from gate.site.link_status import OtherGate

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from gate.access.kinds import KINDS, counted
-from gate.access.rules import Refusal, standing
+from gate.access.rules import Refusal, held_to_two_factors, standing
 from gate.errors import GateError, Remedy
 from gate.operations.credentials.cards import card_holders
 from gate.operations.enrolment.weak_faces import why_face_is_weak
@@ -130,7 +130,7 @@ _WAYS_IN = (("Issue a PIN", "pin issue"), ("Give a card", "card add"), ("Add pho
 
 def needs_two_factors(site: Site, person: Person) -> bool:
     host = site.store.people.host_of(person)
-    return person.two_factors or bool(host and host.two_factors) or site.settings.access.two_factors
+    return site.settings.access.two_factors or held_to_two_factors(person, host)
 
 
 def hindrance(site: Site, person: Person, models: Path | None = None) -> GateError | None:

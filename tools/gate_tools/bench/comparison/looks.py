@@ -78,9 +78,9 @@ class WholeLook:
                 evidence.study()
                 evidence.signs(Bands().movement, fixed_view=True)
                 around.suffice(around.seen & ~around.behind_edges())
+                # On one core the texture's networks run only once their scores are asked for.
+                _ = evidence.textures
             looks.look_at(face, weight)
-            # On one core the texture's networks run only once their scores are asked for.
-            assert not evidence or evidence.textures
 
 
 def look(stage: Stage) -> Iterator[Result]:

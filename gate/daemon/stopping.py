@@ -2,12 +2,13 @@
 
 import signal
 import threading
+from collections.abc import Iterable
 
 
-def stop_flag() -> threading.Event:
-    """From now on SIGTERM and Ctrl-C only set it."""
+def stop_flag(numbers: Iterable[int] = (signal.SIGTERM, signal.SIGINT)) -> threading.Event:
+    """From now on these signals only set it."""
     stopping = threading.Event()
-    for number in (signal.SIGTERM, signal.SIGINT):
+    for number in numbers:
         # The interrupted thread may hold the event's own lock.
         signal.signal(number, lambda *_: threading.Thread(target=stopping.set).start())
     return stopping
